@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/base/text.h"
+
+#include <ctype.h>
+#include <locale.h>
+#include <string.h>
+#include <threads.h>
+#include <wchar.h>
+
+static locale_t utf8;
+
+static void open_utf8(void)
+{
+	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+/* Returns the bytes taken by the first character, or 0 if it is not safe to show. */
+static size_t decode(const char *text, size_t *columns)
+{
+	static once_flag once = ONCE_FLAG_INIT;
+	mbstate_t state = { 0 };
+	wchar_t wide = 0;
+	locale_t before;
+	size_t size;
+	int width;
+
+	*columns = 1;
+	if ((u8)*text < 0x80)
+		return *text >= ' ' && *text != 0x7f;
+	call_once(&once, open_utf8);
+	before = uselocale(utf8);
+	size = mbrtowc(&wide, text, strnlen(text, 4), &state);
+	width = size <= 4 ? wcwidth(wide) : -1;
+	uselocale(before);
+	if (width < 0 || (wide >= 0x2028 && wide <= 0x202e) || (wide >= 0x2066 && wide <= 0x2069))
+		return 0;
+	*columns = width;
+	return size;
+}
+
+char *text__printable(const char *text)
+{
+	char *copy = xreallocarray(NULL, strlen(text) + 1, sizeof("xNN")), *end = copy;
+
+	while (*text) {
+		size_t columns, size = decode(text, &columns);
+
+		if (size)
+			end = mempcpy(end, text, size);
+		else
+			end += sprintf(end, "\\x%02x", (u8)*text);
+		text += MAX(size, 1);
+	}
+	*end = '\0';
+	return copy;
+}
+
+size_t text__width(const char *text)
+{
+	size_t width = 0;
+
+	while (*text) {
+		size_t columns, size = decode(text, &columns);
+
+		width += columns;
+		text += MAX(size, 1);
+	}
+	return width;
+}
+
+char *text__trim(char *text)
+{
+	size_t length;
+
+	while (isspace((u8)*text))
+		text++;
+	for (length = strlen(text); length && isspace((u8)text[length - 1]);)
+		text[--length] = '\0';
+	return text;
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+	size_t length = strlen(b);
+	AUTO_FREE size_t *row = xcalloc(length + 1, sizeof(*row));
+
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (; *a; a++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= length; j++) {
+			size_t replace = diagonal + (tolower((u8)*a) != tolower((u8)b[j - 1]));
+
+			diagonal = row[j];
+			row[j] = MIN(replace, MIN(row[j], row[j - 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+void nearest__offer(struct nearest *nearest, const char *name)
+{
+	size_t typed = strlen(nearest->typed), length = strlen(name);
+	size_t limit = nearest->best ? nearest->distance : MAX(typed, length) / 2 + 1;
+	size_t distance;
+
+	if (MAX(typed, length) - MIN(typed, length) >= limit)
+		return;
+	distance = edit_distance(nearest->typed, name);
+	if (distance < limit) {
+		nearest->best = name;
+		nearest->distance = distance;
+	}
+}

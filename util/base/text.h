@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Text from users and from recordings. Nothing here depends on the locale but text__width. */
+#pragma once
+
+#include "util/base/memory.h"
+
+/*
+ * A copy, for the caller to free, that is valid UTF-8 and safe on a terminal: each byte of a
+ * control character, a direction override or an invalid sequence becomes \xNN.
+ */
+ALLOCATES char *text__printable(const char *text);
+
+/* Terminal columns taken by printable text. */
+size_t text__width(const char *text);
+
+/* Cuts white space from both ends, in place. */
+char *text__trim(char *text);
+
+/*
+ * The search for the valid name nearest to a mistyped one. Start from { .typed = ... }, offer every
+ * name, then read `best`, which stays NULL if none is near. Letter case is ignored.
+ */
+struct nearest {
+	const char *typed;
+	const char *best; /* one of the offered pointers */
+	size_t distance;
+};
+
+void nearest__offer(struct nearest *nearest, const char *name);

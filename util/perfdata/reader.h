@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Streams a perf.data file, pipe or directory as decoded records in time order. */
+#pragma once
+
+#include "util/base/error.h"
+#include "util/perfdata/records.h"
+
+struct reader;
+
+/* "-" is standard input. */
+struct reader *reader__open(const char *path, struct error *err);
+void reader__free(struct reader *reader);
+DEFINE_FREE_AT_EXIT(reader)
+
+/* Owned by the reader. */
+const struct recording *reader__recording(const struct reader *reader);
+
+/*
+ * Returns 1 and fills `record`, 0 at the end, or -1. What the record points to is valid until the
+ * next call. Records of equal time, or without one, keep their order in the file.
+ */
+int reader__next(struct reader *reader, struct record *record, struct error *err);
+
+/* The event behind a position in the group read of the sample just returned, or NO_INDEX. */
+u32 reader__counted_event(const struct reader *reader, const struct record *record, u32 position);
+
+/* How much of the input has been read; `total` is 0 for a pipe. */
+void reader__progress(const struct reader *reader, u64 *done, u64 *total);
+
+/* Whole sentences for the user, such as that the file is cut short. NULL past the last. */
+const char *reader__warning(const struct reader *reader, size_t index);

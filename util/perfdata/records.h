@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a recording holds, decoded. Every string in it is untrusted. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "util/base/array.h"
+
+enum {
+	BUILD_ID_MAX = 20
+};
+
+struct build_id {
+	u8 bytes[BUILD_ID_MAX];
+	u8 size; /* 0 where unknown */
+};
+
+struct recorded_event {
+	struct perf_event_attr attr; /* as much of it as our headers know */
+	const char *name;	     /* as recorded, or made from attr: "cycles/period=9/u" */
+	const char *short_name;	     /* without PMU, terms or modifiers, or its name= term */
+	const char *core_type;	     /* its PMU on a hybrid CPU ("cpu_atom"), else NULL */
+};
+
+struct recorded_build_id {
+	const char *path;
+	struct build_id id;
+	u16 cpumode;
+};
+
+/* In a pipe these fill up as records arrive, and the arrays may move. */
+struct recording {
+	ARRAY(struct recorded_event) events;
+	ARRAY(struct recorded_build_id) build_ids;
+	const char *arch, *os_release, *cpu_description; /* NULL where absent */
+};
+
+/* Fields that the event does not sample are 0, but pid, tid and cpu are -1. */
+struct sample {
+	u64 ip;
+	u64 period; /* the PERIOD field, else the event's fixed period, else 1 */
+	u16 misc;   /* the header's: privilege level, EXACT_IP */
+
+	/* A group read: running totals, the leader first, at counts[i * count_stride]. */
+	u16 nr_counts;
+	u16 count_stride;
+	const unaligned_u64 *counts;
+	u64 time_enabled, time_running;
+
+	u32 nr_callchain; /* innermost first, with PERF_CONTEXT_* markers */
+	u32 nr_branches;  /* newest first, three words each: from, to, flags */
+	const unaligned_u64 *callchain;
+	const unaligned_u64 *branches;
+
+	const unaligned_u64 *user_regs; /* one per bit of attr.sample_regs_user, or NULL */
+	const u8 *user_stack;
+	u64 user_stack_size; /* the part that is valid */
+};
+
+struct mapping_record {
+	u64 start, size, file_offset;
+	const char *path;
+	struct build_id build_id;
+	u64 inode; /* 0 where unknown */
+	u16 cpumode;
+	bool executable;
+};
+
+enum record_kind {
+	RECORD_SAMPLE,
+	RECORD_MAPPING, /* MMAP and MMAP2 */
+	RECORD_COMM,
+	RECORD_FORK,
+	RECORD_EXIT,
+	RECORD_KERNEL_SYMBOL, /* KSYMBOL: BPF programs and trampolines */
+	RECORD_LOST,	      /* LOST and LOST_SAMPLES */
+	RECORD_THROTTLE,      /* THROTTLE and UNTHROTTLE */
+	RECORD_SWITCH,	      /* SWITCH and SWITCH_CPU_WIDE */
+};
+
+struct record {
+	enum record_kind kind;
+	/* Index into recording.events. Always valid in a sample; elsewhere it may be NO_INDEX. */
+	u32 event;
+	/* A dense number for the event id, under the same rule. An event without ids has one. */
+	u32 stream;
+	s32 pid, tid, cpu;
+	u64 time; /* ns */
+	union {
+		struct sample sample;
+		struct mapping_record mapping;
+		struct {
+			const char *name;
+			bool exec;
+		} comm;
+		struct {
+			s32 parent_pid, parent_tid;
+		} fork;
+		struct {
+			u64 start, size;
+			const char *name;
+			bool removed;
+		} kernel_symbol;
+		u64 lost;
+	};
+};
+
+static inline u16 sample__cpumode(const struct sample *sample)
+{
+	return sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+static inline u64 sample__count(const struct sample *sample, size_t position)
+{
+	return sample->counts[position * sample->count_stride];
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The recorded machine as it changes: threads, their address spaces, and the objects and functions
+ * in them. Threads, comms, objects and functions are dense numbers from 0 that never change
+ * meaning. Names are untrusted and live as long as the machine.
+ */
+#pragma once
+
+#include "util/base/error.h"
+#include "util/perfdata/records.h"
+
+/* NULL means the default. */
+struct symbol_options {
+	const char *symfs;
+	const char *vmlinux;
+	const char *kallsyms;
+	const char *guest_vmlinux;
+	const char *guest_kallsyms;
+	bool no_demangle;
+};
+
+/* Always complete: what cannot be named belongs to its object's one unresolved function. */
+struct location {
+	u32 object;
+	u32 function;
+	u64 address; /* as the object's own symbols count it */
+};
+
+struct function_info {
+	const char *name; /* demangled; "[unknown]" if unresolved */
+	u32 object;
+	bool resolved;
+	u64 address, size;
+};
+
+struct machine;
+
+/* Borrows both. Fails if a file that the options name is unusable. */
+struct machine *machine__new(const struct recording *recording,
+			     const struct symbol_options *options, struct error *err);
+void machine__free(struct machine *machine);
+DEFINE_FREE_AT_EXIT(machine)
+
+/* Takes every record but samples, in time order. */
+void machine__update(struct machine *machine, const struct record *record);
+
+/* Per sample, so these three are fast. A thread never seen before is created. */
+u32 machine__thread(struct machine *machine, s32 pid, s32 tid);
+u32 machine__comm(const struct machine *machine, u32 thread);
+struct location machine__locate(struct machine *machine, u32 thread, u16 cpumode, u64 ip);
+
+/* Per row. */
+const char *machine__comm_name(const struct machine *machine, u32 comm);
+const char *machine__object_path(const struct machine *machine, u32 object); /* as recorded */
+struct function_info machine__function(struct machine *machine, u32 function);
+/* "file.c:12", or NULL without line tables. */
+const char *machine__source_line(struct machine *machine, struct location location);
+
+/* Whole sentences with a remedy, about objects that had samples and no names. NULL past the last.
+ */
+const char *machine__warning(const struct machine *machine, size_t index);
