@@ -19,22 +19,30 @@ LIBRARY_SOURCES := $(wildcard tools/perf-altperiod/*.c util/*/*.c)
 COMMAND_SOURCES := builtin-fnmetric.c $(wildcard cmd/*.c)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY := $(BUILD)/libfnmetric.a
 
+# V=1 shows whole commands.
+say = $(if $(V),,@printf '  %-6s%s\n' $(1) $@;)
+link = $(call say,LINK)mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(1) $(ALL_LDLIBS)
+archive = $(call say,AR)mkdir -p $(@D) && $(RM) $@ && $(AR) rcs $@ $^
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
 .PHONY: all clean
 all: $(BUILD)/perf-fnmetric
 
-include $(sort $(wildcard mk/*.mk))
+include mk/libperf.mk mk/programs.mk
+include $(filter-out $(MAKEFILE_LIST),$(sort $(wildcard mk/*.mk)))
 
-$(BUILD)/perf-fnmetric: $(COMMAND_OBJECTS) $(BUILD)/libfnmetric.a $(LIBPERF_TARGET)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $(COMMAND_OBJECTS) $(BUILD)/libfnmetric.a $(ALL_LDLIBS)
+$(BUILD)/perf-fnmetric: $(COMMAND_OBJECTS) $(LIBRARY)
+	$(call link)
 
-$(BUILD)/libfnmetric.a: $(LIBRARY_OBJECTS)
-	$(RM) $@
-	$(AR) rcs $@ $^
+$(LIBRARY): $(LIBRARY_OBJECTS)
+	$(archive)
 
 $(BUILD)/%.o: %.c | $(LIBPERF_TARGET)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(call say,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 clean:
 	$(RM) -r $(BUILD)

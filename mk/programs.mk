@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The C programs that tests and benchmarks run.
+#
+#   tests/workloads/NAME.c   build/workloads/NAME   stands alone, never instrumented
+#   tests/model/*.c          build/helpers/model
+#   tests/helpers/NAME.c     $(BUILD)/helpers/NAME
+#   bench/NAME.c             $(BUILD)/helpers/NAME
+#   tests/unit/NAME.c        $(BUILD)/unit/NAME     with cmocka
+#   tests/fuzz/NAME.c        build/fuzz/NAME        with libFuzzer
+#
+# A line "// flags: ..." in a source file adds to the command that links its program.
+
+WORKLOAD_DIR ?= build/workloads
+WORKLOAD_CFLAGS := -I. -std=gnu11 -D_GNU_SOURCE -O2 -g -Wall -Wextra -pthread
+
+programs_of = $(addprefix $(2)/,$(basename $(notdir $(wildcard $(1)))))
+flags_in = $(shell sed -n 's|^// flags: ||p' $(1))
+
+WORKLOADS := $(call programs_of,tests/workloads/*.c,$(WORKLOAD_DIR))
+MODEL_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/model/*.c))
+MODEL := $(if $(MODEL_OBJECTS),$(BUILD)/helpers/model)
+TEST_HELPERS := $(call programs_of,tests/helpers/*.c,$(BUILD)/helpers)
+BENCH_HELPERS := $(call programs_of,bench/*.c,$(BUILD)/helpers)
+UNIT_TESTS := $(call programs_of,tests/unit/test_*.c,$(BUILD)/unit)
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+FUZZERS := $(call programs_of,tests/fuzz/fuzz_*.c,$(BUILD))
+
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: programs workloads sanitize fuzzers fuzz-programs
+programs: all workloads $(MODEL) $(TEST_HELPERS) $(BENCH_HELPERS) $(UNIT_TESTS)
+workloads: $(WORKLOADS)
+fuzz-programs: $(FUZZERS)
+
+sanitize: $(LIBPERF_TARGET) workloads
+	$(MAKE) BUILD=build/sanitize CFLAGS='-O1 -g' VARIANT_CFLAGS='$(SANITIZE)' programs
+
+FUZZ_VARIANT := BUILD=build/fuzz CC=clang CFLAGS='-O1 -g' \
+	VARIANT_CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
+
+fuzzers: $(LIBPERF_TARGET)
+	$(MAKE) $(FUZZ_VARIANT) fuzz-programs
+
+$(WORKLOADS): $(WORKLOAD_DIR)/%: tests/workloads/%.c
+	@mkdir -p $(@D)
+	$(call say,CC)$(CC) $(WORKLOAD_CFLAGS) -MMD -MP -MF $@.d -o $@ $< $(call flags_in,$<) -lm
+
+$(BUILD)/helpers/model: $(MODEL_OBJECTS) $(LIBRARY)
+	$(call link)
+
+$(TEST_HELPERS): $(BUILD)/helpers/%: $(BUILD)/tests/helpers/%.o $(LIBRARY)
+	$(call link,$(call flags_in,tests/helpers/$*.c))
+
+$(BENCH_HELPERS): $(BUILD)/helpers/%: $(BUILD)/bench/%.o $(LIBRARY)
+	$(call link,$(call flags_in,bench/$*.c))
+
+$(BUILD)/libunit.a: $(UNIT_SUPPORT)
+	$(archive)
+
+$(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libunit.a $(LIBRARY)
+	$(call link,$(call flags_in,tests/unit/$*.c) -lcmocka)
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/tests/fuzz/%.o $(LIBRARY)
+	$(call link,$(call flags_in,tests/fuzz/$*.c) -fsanitize=fuzzer)
+
+-include $(wildcard $(WORKLOAD_DIR)/*.d $(BUILD)/tests/*/*.d $(BUILD)/bench/*.d)

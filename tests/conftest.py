@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Fixtures. Every command runs in the test's own empty directory, which is also its HOME."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import machine, paths
+from support.process import Account, Command
+
+# The user's own settings must not reach the program, nor the tests a symbol server.
+for name in ("DEBUGINFOD_URLS", "NO_COLOR", "PAGER", "PERF_PAGER", "COLUMNS", "XDG_CACHE_HOME"):
+    os.environ.pop(name, None)
+os.environ["LC_ALL"] = "C.UTF-8"
+os.environ["PATH"] = f"{paths.BUILD}:{os.environ['PATH']}"
+os.environ["ASAN_OPTIONS"] = "exitcode=99"
+os.environ["UBSAN_OPTIONS"] = "exitcode=99:print_stacktrace=1"
+
+
+def command_in(directory):
+    return Command(cwd=directory, env={"HOME": str(directory)})
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Any program."""
+    return command_in(tmp_path)
+
+
+@pytest.fixture
+def fnmetric(run):
+    return run.then(paths.BINARY)
+
+
+@pytest.fixture
+def perf(run):
+    """Stock perf, which finds the plugin: perf("fnmetric", "report")."""
+    return run.then("perf")
+
+
+@pytest.fixture(scope="module")
+def module_run(tmp_path_factory):
+    """Like `run`, for fixtures that record once for a whole module."""
+    return command_in(tmp_path_factory.mktemp("module"))
+
+
+@pytest.fixture
+def user():
+    """An unprivileged account to which perf_event is open."""
+    with tempfile.TemporaryDirectory(prefix="fnmetric-") as home:
+        account = Account(Path(home), paths.BINARY)
+        machine.skip_if_closed(account.perf)
+        yield account
+
+
+@pytest.fixture(scope="session")
+def perf_event():
+    """Skips unless software events can be counted."""
+    machine.skip_if_closed(Command(("perf",)))
+
+
+@pytest.fixture(scope="session")
+def has_pmu(perf_event):
+    return machine.counts(Command(("perf",)), "instructions:u")
+
+
+@pytest.fixture(scope="session")
+def pmu(has_pmu):
+    if not has_pmu:
+        pytest.skip("this machine has no hardware PMU")
+
+
+@pytest.fixture(scope="session")
+def no_pmu(has_pmu):
+    if has_pmu:
+        pytest.skip("needs a machine without a hardware PMU")
+
+
+@pytest.fixture(scope="session")
+def root():
+    if os.geteuid() != 0:
+        pytest.skip("needs root")
+
+
+@pytest.fixture(scope="session")
+def recordings():
+    """The directory of public perf.data files."""
+    if not paths.RECORDINGS.is_dir():
+        pytest.skip("the public recordings are not in ../shared/recordings")
+    return paths.RECORDINGS

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Where things are. FNMETRIC_BUILD names the build under test, such as build/sanitize."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PLAIN_BUILD = ROOT / "build"
+BUILD = ROOT / os.environ.get("FNMETRIC_BUILD", "build")
+SANITIZED = BUILD.name == "sanitize"
+BINARY = BUILD / "perf-fnmetric"
+MODEL = PLAIN_BUILD / "helpers" / "model"
+RECORDINGS = ROOT.parent / "shared" / "recordings"
+
+
+def workload(name):
+    """The program built from tests/workloads/NAME.c."""
+    return PLAIN_BUILD / "workloads" / name
+
+
+def helper(name):
+    """The program built from tests/helpers/NAME.c."""
+    return BUILD / "helpers" / name
