@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kernel's records, written to standard output in the layout that perfdata.py declares. */
+#ifndef MODEL_RECORDS_H
+#define MODEL_RECORDS_H
+
+#include "scenario.h"
+
+/* Counters are numbered with the group's members first, then the side samplers. */
+struct origin {
+	const struct scenario *scenario;
+	int thread, core_type, counter;
+	uint64_t time; /* ns */
+};
+
+struct sample {
+	int function;
+	int offset; /* into the function */
+	bool exact;
+	int64_t period;
+	/* For the group's leader only. */
+	struct counts values; /* in whole events */
+	uint64_t enabled, running;
+};
+
+void write_sample(struct origin origin, const struct sample *sample);
+void write_lost(struct origin origin, uint64_t nr_records);
+void write_throttle(struct origin origin, bool throttled);
+void write_switch(struct origin origin, bool out);
+void write_finished_round(void);
+
+#endif
