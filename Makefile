@@ -3,17 +3,25 @@
 
 VERSION := 0.1.0
 BUILD ?= build
+DOWNLOADS ?= build/downloads
 PYTHON ?= /usr/bin/python3
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
+ifeq ($(LTO),1)
+VARIANT_CFLAGS += -flto=auto
+endif
+
+# The compiler and the libraries may be absent until a goal has installed them.
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 LIBRARIES := libelf libdw libzstd liblzma json-c capstone slang libtraceevent
+LIBRARY_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null)
+
 ALL_CPPFLAGS = -I. -D_GNU_SOURCE -DFNMETRIC_VERSION='"$(VERSION)"' $(LIBRARY_CPPFLAGS) \
 	$(LIBPERF_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -Wall -Wextra -pthread $(VARIANT_CFLAGS) $(CFLAGS)
-LIBRARY_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES)))
-ALL_LDLIBS = $(LIBPERF_LIBS) -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lpfm \
-	-liberty -lm $(LDLIBS)
+ALL_LDLIBS = -Wl,--as-needed $(LIBPERF_LIBS) $(LIBRARY_LIBS) -lpfm -liberty -lm $(LDLIBS)
 
 LIBRARY_SOURCES := $(wildcard tools/perf-altperiod/*.c util/*/*.c)
 COMMAND_SOURCES := builtin-fnmetric.c $(wildcard cmd/*.c)
@@ -25,10 +33,12 @@ LIBRARY := $(BUILD)/libfnmetric.a
 say = $(if $(V),,@printf '  %-6s%s\n' $(1) $@;)
 link = $(call say,LINK)mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(1) $(ALL_LDLIBS)
 archive = $(call say,AR)mkdir -p $(@D) && $(RM) $@ && $(AR) rcs $@ $^
+# For $(MAKE): a job per CPU, unless the user chose a number.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all clean
+.PHONY: all libraries-present clean distclean FORCE
 all: $(BUILD)/perf-fnmetric
 
 include mk/libperf.mk mk/programs.mk
@@ -40,11 +50,26 @@ $(BUILD)/perf-fnmetric: $(COMMAND_OBJECTS) $(LIBRARY)
 $(LIBRARY): $(LIBRARY_OBJECTS)
 	$(archive)
 
-$(BUILD)/%.o: %.c | $(LIBPERF_TARGET)
+$(BUILD)/%.o: %.c $(BUILD)/flags | $(LIBPERF_TARGET)
 	@mkdir -p $(@D)
 	$(call say,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
+# Rewritten only when the compiler or its flags change, which rebuilds every object.
+$(BUILD)/flags: export FLAGS := $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS)
+$(BUILD)/flags: FORCE | libraries-present
+	@mkdir -p $(@D) && echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" >$@
+
+libraries-present:
+ifeq ($(and $(MACHINE),$(LIBRARY_LIBS)),)
+	@echo "The compiler ($(CC)) or some libraries are missing. On Debian, run packages/install.sh build"
+	@echo "Elsewhere, install the equivalents of:" $$(packages/install.sh --list build) | fold -s
+	@false
+endif
+
 clean:
-	$(RM) -r $(BUILD)
+	$(RM) -r $(filter-out $(DOWNLOADS) build/libperf build/ruff,$(wildcard $(BUILD)/*))
+
+distclean:
+	$(RM) -r build
 
 -include $(LIBRARY_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)

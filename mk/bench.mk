@@ -3,5 +3,6 @@
 
 .PHONY: bench
 bench:
-	@$(MAKE) all workloads $(MODEL) $(TEST_HELPERS) $(BENCH_HELPERS)
+	@packages/install.sh build bench
+	@$(MAKE) $(PARALLEL) --silent all workloads $(MODEL) $(TEST_HELPERS) $(BENCH_HELPERS)
 	@$(PYTHON) -m bench.run $(ONLY)

@@ -10,9 +10,9 @@ RUFF := $(or $(shell command -v ruff),build/ruff/bin/ruff)
 NEEDS_RUFF := $(filter build/%,$(RUFF))
 LINT_FLAGS = $(ALL_CPPFLAGS) -std=gnu11 -Wall -Wextra
 
-.PHONY: lint lint-sources format FORCE
+.PHONY: lint lint-sources format
 lint: $(LIBPERF_TARGET) $(NEEDS_RUFF)
-	@$(MAKE) --keep-going lint-sources $(addprefix lint/,$(filter %.c,$(FILES)))
+	@$(MAKE) $(PARALLEL) --keep-going lint-sources $(addprefix lint/,$(filter %.c,$(FILES)))
 
 lint-sources:
 	$(if $(LINT_C),@clang-format --dry-run --Werror $(LINT_C))

@@ -33,13 +33,13 @@ workloads: $(WORKLOADS)
 fuzz-programs: $(FUZZERS)
 
 sanitize: $(LIBPERF_TARGET) workloads
-	$(MAKE) BUILD=build/sanitize CFLAGS='-O1 -g' VARIANT_CFLAGS='$(SANITIZE)' programs
+	@$(MAKE) BUILD=build/sanitize CFLAGS='-O1 -g' VARIANT_CFLAGS='$(SANITIZE)' programs
 
 FUZZ_VARIANT := BUILD=build/fuzz CC=clang CFLAGS='-O1 -g' \
 	VARIANT_CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
 
 fuzzers: $(LIBPERF_TARGET)
-	$(MAKE) $(FUZZ_VARIANT) fuzz-programs
+	@$(MAKE) $(FUZZ_VARIANT) fuzz-programs
 
 $(WORKLOADS): $(WORKLOAD_DIR)/%: tests/workloads/%.c
 	@mkdir -p $(@D)

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Fixtures. Every command runs in the test's own empty directory, which is also its HOME."""
 
+import functools
 import os
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from support import machine, paths
+from support import machine, paths, qemu
 from support.process import Account, Command
 
 # The user's own settings must not reach the program, nor the tests a symbol server.
@@ -90,3 +91,29 @@ def recordings():
     if not paths.RECORDINGS.is_dir():
         pytest.skip("the public recordings are not in ../shared/recordings")
     return paths.RECORDINGS
+
+
+@pytest.fixture(scope="session", params=qemu.KERNELS)
+def virtual_machine(request):
+    """The arm64 guest on each kernel in turn."""
+    if not (qemu.kernel_directory(request.param) / "Image").exists():
+        pytest.skip("needs the arm64 kernels, which `make qemu-lane` fetches on Debian 12")
+    with qemu.Guest(request.param) as guest:
+        yield guest
+
+
+@pytest.fixture
+def guest(virtual_machine, tmp_path):
+    """Runs a shell script in the guest, in a copy of the test's directory: see Guest.run."""
+    return functools.partial(virtual_machine.run, tmp_path)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps on one worker the tests that share a guest, or else a module's fixtures."""
+    for item in items:
+        if "virtual_machine" in item.fixturenames:
+            item.add_marker(pytest.mark.once)
+            item.add_marker(pytest.mark.xdist_group(item.callspec.params["virtual_machine"]))
+        else:
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# `make test` runs the suite on the plain build and again on the sanitized one.
+# PYTEST_FLAGS= narrows it, as in PYTEST_FLAGS='-k report'.
+
+# The lane's kernels are packages of Debian 12. Elsewhere its tests skip.
+LANES := $(if $(shell grep -sx VERSION_CODENAME=bookworm /etc/os-release),qemu-lane)
+
+.PHONY: test
+test:
+	@packages/install.sh build test
+	@$(MAKE) $(PARALLEL) --silent programs sanitize fuzzers $(LANES)
+	@$(PYTHON) tests/suite.py $(PYTEST_FLAGS)

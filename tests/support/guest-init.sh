@@ -1,0 +1,29 @@
+#!/bin/busybox sh
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# The guest's first process. Each line on the console names a user and a directory. The disk holds
+# that directory as a tar file, with a script in .job/; it goes back the same way afterwards.
+
+/bin/busybox mkdir -p /dev /etc /proc /sys /tmp /sbin /usr/bin /usr/sbin
+/bin/busybox mount -t proc proc /proc
+/bin/busybox --install -s
+mount -t devtmpfs dev /dev
+mount -t sysfs sys /sys
+exec </dev/console >/dev/console 2>&1
+chmod 1777 /tmp
+printf 'root:x:0:0::/:/bin/sh\nuser:x:1000:1000::/:/bin/sh\n' >/etc/passwd
+printf 'root:x:0:\nuser:x:1000:\n' >/etc/group
+for module in virtio_ring virtio virtio_mmio virtio_blk; do
+	[ ! -e "/$module.ko" ] || insmod "/$module.ko"
+done
+
+while echo "guest is ready" && read -r user directory; do
+	sysctl -qw kernel.perf_event_paranoid=2
+	mkdir -p "$directory" && cd "$directory" || exit
+	tar -xf /dev/vda || exit
+	chown -R "$user" .
+	su "$user" -c 'sh -e .job/script' </dev/null >.job/stdout 2>.job/stderr
+	echo $? >.job/status
+	tar -cf /dev/vda . || exit
+	cd / && rm -rf "$directory"
+done
