@@ -1,8 +1,9 @@
 #!/bin/busybox sh
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# The guest's first process. Each line on the console names a user and a directory. The disk holds
-# that directory as a tar file, with a script in .job/; it goes back the same way afterwards.
+# The guest's first process. Each line on the console gives a user id, a size and a directory. The
+# disk holds that directory as a tar file of that size, with a script in .job/. It goes back the
+# same way afterwards.
 
 /bin/busybox mkdir -p /dev /etc /proc /sys /tmp /sbin /usr/bin /usr/sbin
 /bin/busybox mount -t proc proc /proc
@@ -17,12 +18,12 @@ for module in virtio_ring virtio virtio_mmio virtio_blk; do
 	[ ! -e "/$module.ko" ] || insmod "/$module.ko"
 done
 
-while echo "guest is ready" && read -r user directory; do
+while echo "guest is ready" && read -r user blocks directory; do
 	sysctl -qw kernel.perf_event_paranoid=2
 	mkdir -p "$directory" && cd "$directory" || exit
-	tar -xf /dev/vda || exit
-	chown -R "$user" .
-	su "$user" -c 'sh -e .job/script' </dev/null >.job/stdout 2>.job/stderr
+	dd if=/dev/vda bs=10240 count="$blocks" 2>/dev/null | tar -x || exit
+	chown -R "$user:$user" .
+	nsenter -S "$user" -G "$user" sh -e .job/script </dev/null >.job/stdout 2>.job/stderr
 	echo $? >.job/status
 	tar -cf /dev/vda . || exit
 	cd / && rm -rf "$directory"

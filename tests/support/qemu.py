@@ -113,12 +113,14 @@ class Guest:
         job.mkdir(exist_ok=True)
         search = shlex.quote(":".join(map(str, PROGRAM_DIRECTORIES)))
         (job / "script").write_text(f'export PATH={search}:$PATH HOME="$PWD"\n{script}\n')
-        with self._disk.open("r+b") as disk, tarfile.open(fileobj=disk, mode="w") as tar:
-            tar.add(directory, ".")
+        with self._disk.open("r+b") as disk:
+            with tarfile.open(fileobj=disk, mode="w") as tar:
+                tar.add(directory, ".")
+            blocks = disk.tell() // tarfile.RECORDSIZE
         shutil.rmtree(job)
 
         self._qemu.send_signal(signal.SIGCONT)
-        self._qemu.stdin.write(f"{'root' if root else 'user'} {directory}\n".encode())
+        self._qemu.stdin.write(f"{0 if root else 1000} {blocks} {directory}\n".encode())
         self._wait_until_ready(timeout)
 
         subprocess.run(["tar", "-xmf", self._disk, "--no-same-owner", "-C", directory], check=True)
