@@ -11,6 +11,8 @@
 
 /* NULL means the default. */
 struct symbol_options {
+	const char *input; /* the recording: a binary without a build id must not be newer */
+	const char *binary; /* a file to prefer, wherever the recording has a build of it */
 	const char *symfs;
 	const char *vmlinux;
 	const char *kallsyms;
@@ -28,8 +30,10 @@ struct location {
 
 struct function_info {
 	const char *name; /* demangled; "[unknown]" if unresolved */
+	const char *linkage_name;
 	u32 object;
 	bool resolved;
+	bool inlined; /* it has no address or size then */
 	u64 address, size;
 };
 
@@ -48,6 +52,9 @@ void machine__update(struct machine *machine, const struct record *record);
 u32 machine__thread(struct machine *machine, s32 pid, s32 tid);
 u32 machine__comm(const struct machine *machine, u32 thread);
 struct location machine__locate(struct machine *machine, u32 thread, u16 cpumode, u64 ip);
+
+/* The same for one of an object's own addresses, such as the target of a call. */
+struct location machine__locate_in(struct machine *machine, u32 object, u64 address);
 
 /* Per row. */
 const char *machine__comm_name(const struct machine *machine, u32 comm);

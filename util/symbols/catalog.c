@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/symbols/catalog.h"
+
+#include <libiberty/demangle.h>
+#include <string.h>
+
+#include "util/symbols/build-id.h"
+
+/* It has no padding, as all its bytes are hashed. */
+struct key {
+	u64 inode; /* 0 if there is a build id */
+	struct build_id id;
+	u8 kind;
+	char path[];
+};
+
+void catalog__release(struct catalog *catalog)
+{
+	array__for_each(object, &catalog->objects)
+		object__free(*object);
+	array__for_each(warning, &catalog->warnings)
+		free(*warning);
+	search__release(&catalog->search);
+	hashmap__release(&catalog->sources);
+	hashmap__release(&catalog->object_keys);
+	hashmap__release(&catalog->listed_paths);
+	hashmap__release(&catalog->inlined_keys);
+	array__release(&catalog->inlined_functions);
+	array__release(&catalog->by_source);
+	array__release(&catalog->objects);
+	array__release(&catalog->functions);
+	array__release(&catalog->listed_ids);
+	array__release(&catalog->warnings);
+	arena__release(&catalog->names);
+}
+
+static u32 intern_key(struct hashmap *keys, enum object_kind kind, const struct wanted *wanted)
+{
+	size_t length = strlen(wanted->path);
+	AUTO_FREE struct key *key = xcalloc(1, sizeof(*key) + length + 1);
+
+	key->inode = wanted->id.size ? 0 : wanted->inode;
+	key->id.size = wanted->id.size;
+	memcpy(key->id.bytes, wanted->id.bytes, wanted->id.size);
+	key->kind = kind;
+	memcpy(key->path, wanted->path, length + 1);
+	return hashmap__intern(keys, key, offsetof(struct key, path) + length);
+}
+
+u32 catalog__source(struct catalog *catalog, enum object_kind kind, const struct wanted *wanted)
+{
+	return intern_key(&catalog->sources, kind, wanted);
+}
+
+/* A path that is listed with two builds has no known id. */
+static struct build_id listed_id(struct catalog *catalog, const char *path)
+{
+	const struct recording *recording = catalog->search.recording;
+	u32 index;
+
+	for (; catalog->nr_listed < recording->build_ids.count; catalog->nr_listed++) {
+		const struct recorded_build_id *listed =
+			&recording->build_ids.items[catalog->nr_listed];
+
+		index = hashmap__intern(&catalog->listed_paths, listed->path, strlen(listed->path));
+		if (index == catalog->listed_ids.count)
+			*array__add(&catalog->listed_ids) = listed->id;
+		else if (!build_id__equal(&catalog->listed_ids.items[index], &listed->id))
+			catalog->listed_ids.items[index].size = 0;
+	}
+	index = hashmap__find(&catalog->listed_paths, path, strlen(path));
+	return index == NO_INDEX ? (struct build_id){ 0 } : catalog->listed_ids.items[index];
+}
+
+static struct object *intern_object(struct catalog *catalog, const struct key *key, s32 pid)
+{
+	struct wanted wanted = { key->path, key->id, key->inode, pid };
+	struct object **object;
+	u32 number;
+
+	if (!wanted.id.size)
+		wanted.id = listed_id(catalog, key->path);
+	number = intern_key(&catalog->object_keys, key->kind, &wanted);
+	object = array__at(&catalog->objects, number);
+	if (!*object) {
+		*object = xcalloc(1, sizeof(**object));
+		(*object)->number = number;
+		(*object)->unresolved = NO_INDEX;
+		(*object)->kind = key->kind;
+		(*object)->wanted = wanted;
+	}
+	return *object;
+}
+
+struct object *catalog__object(struct catalog *catalog, u32 source, s32 pid)
+{
+	struct object **object = array__at(&catalog->by_source, source);
+
+	if (!*object)
+		*object = intern_object(catalog, hashmap__key(&catalog->sources, source), pid);
+	return *object;
+}
+
+struct object *catalog__object_named(struct catalog *catalog, enum object_kind kind,
+				     const char *path)
+{
+	u32 source = catalog__source(catalog, kind, &(struct wanted){ .path = path });
+
+	return catalog__object(catalog, source, -1);
+}
+
+static u32 add_function(struct catalog *catalog, struct function function)
+{
+	*array__add(&catalog->functions) = function;
+	return catalog->functions.count - 1;
+}
+
+u32 catalog__unresolved(struct catalog *catalog, struct object *object)
+{
+	if (object->unresolved == NO_INDEX) {
+		object->unresolved = add_function(
+			catalog, (struct function){ .info = { .name = "[unknown]",
+							      .linkage_name = "[unknown]",
+							      .object = object->number } });
+		catalog__warn(catalog, object__hint(object));
+	}
+	return object->unresolved;
+}
+
+u32 catalog__function_at(struct catalog *catalog, struct object *object, u64 address)
+{
+	struct span *span = symbol_table__find(&object->symbols, address);
+	struct symbol *symbol;
+
+	if (!span)
+		return catalog__unresolved(catalog, object);
+	if (span->function != NO_INDEX)
+		return span->function;
+	symbol = &object->symbols.symbols.items[span->symbol];
+	if (symbol->function == NO_INDEX) {
+		struct function_info info = { .object = object->number,
+					      .resolved = true,
+					      .address = symbol->start,
+					      .size = symbol->size };
+
+		symbol->function =
+			add_function(catalog, (struct function){ info, symbol->name, symbol->plt });
+	}
+	span->function = symbol->function;
+	return span->function;
+}
+
+/* Two static functions of one name differ in where they are declared. */
+u32 catalog__inlined(struct catalog *catalog, const struct object *object,
+		     const struct source_frame *frame)
+{
+	AUTO_FREE char *key = xasprintf("%u %u %s %s", object->number, frame->declaration_line,
+					basename(frame->declaration_file ?: ""), frame->linkage_name);
+	u32 index = hashmap__intern(&catalog->inlined_keys, key, strlen(key));
+	struct function_info info = { .object = object->number, .resolved = true, .inlined = true };
+
+	if (index == catalog->inlined_functions.count)
+		*array__add(&catalog->inlined_functions) =
+			add_function(catalog, (struct function){ info, frame->linkage_name, false });
+	return catalog->inlined_functions.items[index];
+}
+
+static const char *demangle(struct catalog *catalog, const char *name)
+{
+	const char *version = strchrnul(name, '@');
+	AUTO_FREE char *bare = NULL;
+	AUTO_FREE char *plain = NULL;
+
+	if (!catalog->demangle || name[0] != '_')
+		return name;
+	bare = xstrndup(name, version - name);
+	plain = cplus_demangle(bare, DMGL_AUTO);
+	return plain ? arena__printf(&catalog->names, "%s%s", plain, version) : name;
+}
+
+struct function_info catalog__describe(struct catalog *catalog, u32 number)
+{
+	struct function *function = &catalog->functions.items[number];
+	struct function_info *info = &function->info;
+
+	if (!info->name) {
+		info->linkage_name = function->symbol;
+		if (function->plt)
+			info->linkage_name =
+				arena__printf(&catalog->names, "%s@plt", function->symbol);
+		info->name = demangle(catalog, info->linkage_name);
+	}
+	return *info;
+}
+
+void catalog__warn(struct catalog *catalog, char *sentences)
+{
+	*array__add(&catalog->warnings) = sentences;
+}

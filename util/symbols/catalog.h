@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Numbers the objects and the functions. A mapping only names a source, which costs no I/O; the
+ * source becomes an object at its first sample, when the recording has had its chance to give a
+ * build id. Several sources may turn out to be one object.
+ */
+#pragma once
+
+#include "util/base/hashmap.h"
+#include "util/symbols/object.h"
+#include "util/symbols/source.h"
+
+struct function {
+	struct function_info info; /* its names are NULL until they are asked for */
+	const char *symbol;	   /* NULL if unresolved */
+	bool plt;
+};
+
+struct catalog {
+	struct search search;
+	bool demangle;
+	struct hashmap sources, object_keys;
+	ARRAY(struct object *) by_source, objects;
+	ARRAY(struct function) functions;
+	struct hashmap inlined_keys;
+	ARRAY(u32) inlined_functions;
+	struct hashmap listed_paths; /* of the recording's build ids */
+	ARRAY(struct build_id) listed_ids;
+	size_t nr_listed;
+	ARRAY(char *) warnings;
+	struct arena names;
+};
+
+void catalog__release(struct catalog *catalog);
+
+u32 catalog__source(struct catalog *catalog, enum object_kind kind, const struct wanted *wanted);
+/* Objects never move. A new one is not loaded yet. */
+struct object *catalog__object(struct catalog *catalog, u32 source, s32 pid);
+struct object *catalog__object_named(struct catalog *catalog, enum object_kind kind,
+				     const char *path);
+
+/* The function at one of the object's own addresses, or else its unresolved one. */
+u32 catalog__function_at(struct catalog *catalog, struct object *object, u64 address);
+u32 catalog__unresolved(struct catalog *catalog, struct object *object);
+u32 catalog__inlined(struct catalog *catalog, const struct object *object,
+ const struct source_frame *frame);
+struct function_info catalog__describe(struct catalog *catalog, u32 function);
+
+/* Takes the text. */
+void catalog__warn(struct catalog *catalog, char *sentences);

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The instructions of x86-64 and arm64 objects. */
+#pragma once
+
+#include "util/base/arena.h"
+#include "util/symbols/machine.h"
+
+enum instruction_kind {
+	INSTRUCTION_OTHER,
+	INSTRUCTION_BRANCH, /* conditional */
+	INSTRUCTION_JUMP,
+	INSTRUCTION_CALL,
+	INSTRUCTION_RETURN,
+	INSTRUCTION_INVALID, /* bytes that could not be decoded */
+};
+
+struct instruction {
+	u64 address;
+	u64 target;	  /* of a direct branch, jump or call, else 0 */
+	const char *text; /* "addq $1, %rax" */
+	u8 size;
+	u8 kind;
+};
+
+/* A zeroed listing is empty. */
+struct listing {
+	ARRAY(struct instruction) instructions;
+	struct arena texts;
+};
+
+/* Appends the instructions that start in a range of the object's own addresses. */
+int machine__disassemble(struct machine *machine, u32 object, u64 address, u64 size,
+			 struct listing *listing, struct error *err);
+void listing__release(struct listing *listing);

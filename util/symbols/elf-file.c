@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/symbols/elf-file.h"
+
+#include <elfutils/libdwelf.h>
+#include <link.h>
+#include <lzma.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "util/symbols/regular-file.h"
+
+enum {
+	EMBEDDED_LIMIT = 256 << 20
+};
+
+static void read_build_id(struct elf_file *file)
+{
+	const void *bytes;
+	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &bytes);
+
+	if (size > 0) {
+		file->id.size = MIN(size, BUILD_ID_MAX);
+		memcpy(file->id.bytes, bytes, file->id.size);
+	}
+}
+
+static void read_segments(struct elf_file *file)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; i < UINT16_MAX && gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD)
+			*array__add(&file->segments) = segment;
+	}
+}
+
+/* Takes `elf` and `image`, even if it fails. */
+static struct elf_file *adopt(Elf *elf, void *image, const char *path)
+{
+	struct elf_file *file = xcalloc(1, sizeof(*file));
+
+	file->elf = elf;
+	file->image = image;
+	file->path = xstrdup(path);
+	if (!gelf_getehdr(elf, &file->header)) {
+		elf_file__free(file);
+		return NULL;
+	}
+	read_build_id(file);
+	read_segments(file);
+	return file;
+}
+
+static struct elf_file *adopt_image(void *image, size_t size, const char *path)
+{
+	elf_version(EV_CURRENT);
+	return adopt(elf_memory(image, size), image, path);
+}
+
+struct elf_file *elf_file__open(const char *path, struct error *err)
+{
+	struct stat status;
+	AUTO_CLOSE int fd = regular_file__open(path, &status, err);
+	struct elf_file *file = NULL;
+
+	if (fd < 0)
+		return NULL;
+	elf_version(EV_CURRENT);
+	/* Files in /proc claim to be empty, and reading some of them has effects. */
+	if (status.st_size) {
+		Elf *elf = strstr(basename(path), ".ko.") ? dwelf_elf_begin(fd)
+							  : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+
+		file = adopt(elf, NULL, path);
+	}
+	if (!file) {
+		error__set(err, "%s is not an ELF file", path);
+		return NULL;
+	}
+	file->status = status;
+	elf_cntl(file->elf, ELF_C_FDREAD);
+	return file;
+}
+
+struct elf_file *elf_file__own_vdso(void)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes an address here
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	size_t size;
+
+	if (!header)
+		return NULL;
+	size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	return adopt_image(memcpy(xcalloc(1, size), header, size), size, "[vdso]");
+}
+
+struct elf_file *elf_file__open_embedded(const struct elf_file *outer)
+{
+	Elf_Data *packed = elf_rawdata(elf_file__section(outer, ".gnu_debugdata", NULL), NULL);
+
+	if (!packed)
+		return NULL;
+	for (size_t room = 16 * packed->d_size + 1; room <= EMBEDDED_LIMIT; room *= 2) {
+		AUTO_FREE u8 *image = xreallocarray(NULL, room, 1);
+		u64 memory_limit = EMBEDDED_LIMIT;
+		size_t used = 0, size = 0;
+		lzma_ret result = lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf,
+							    &used, packed->d_size, image, &size, room);
+
+		if (result == LZMA_OK)
+			return adopt_image(TAKE(image), size, outer->path);
+		if (result != LZMA_BUF_ERROR)
+			break;
+	}
+	return NULL;
+}
+
+void elf_file__free(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	array__release(&file->segments);
+	free(file->image);
+	free(file->path);
+	free(file);
+}
+
+const char *elf_file__section_name(const struct elf_file *file, const GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(file->elf, &names))
+		return "";
+	return elf_strptr(file->elf, names, header->sh_name) ?: "";
+}
+
+Elf_Scn *elf_file__section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	GElf_Shdr unwanted;
+
+	header = header ?: &unwanted;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
+		    !strcmp(elf_file__section_name(file, header), name))
+			return section;
+	}
+	return NULL;
+}
+
+bool elf_file__has_dwarf(const struct elf_file *file)
+{
+	return elf_file__section(file, ".debug_line", NULL) ||
+	       elf_file__section(file, ".zdebug_line", NULL);
+}
+
+const GElf_Phdr *elf_file__segment_at(const struct elf_file *file, u64 offset)
+{
+	array__for_each(segment, &file->segments) {
+		if (offset - segment->p_offset < segment->p_filesz)
+			return segment;
+	}
+	return NULL;
+}
+
+const u8 *elf_file__bytes(const struct elf_file *file, u64 address, u64 *size)
+{
+	size_t file_size;
+	const u8 *bytes = (const u8 *)elf_rawfile(file->elf, &file_size);
+
+	array__for_each(segment, &file->segments) {
+		u64 skipped = address - segment->p_vaddr, offset = segment->p_offset + skipped;
+
+		if (bytes && skipped < segment->p_filesz && offset < file_size) {
+			*size = MIN(*size, MIN(segment->p_filesz - skipped, file_size - offset));
+			return bytes + offset;
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An ELF file, mapped into memory. It holds no descriptor. */
+#pragma once
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include "util/base/error.h"
+#include "util/perfdata/records.h"
+
+struct elf_file {
+	Elf *elf;
+	char *path;
+	GElf_Ehdr header;
+	struct build_id id;
+	struct stat status;
+	ARRAY(GElf_Phdr) segments; /* the loaded ones */
+	void *image;		   /* where it has no file behind it */
+};
+
+/* Opens only a regular file. A compressed kernel module is unpacked. */
+struct elf_file *elf_file__open(const char *path, struct error *err);
+/* The vdso of this process, or NULL. */
+struct elf_file *elf_file__own_vdso(void);
+/* The MiniDebugInfo inside a file, or NULL. */
+struct elf_file *elf_file__open_embedded(const struct elf_file *outer);
+void elf_file__free(struct elf_file *file);
+DEFINE_FREE_AT_EXIT(elf_file)
+
+/* "" where the name is damaged. */
+const char *elf_file__section_name(const struct elf_file *file, const GElf_Shdr *header);
+/* NULL if the section is absent or its contents were stripped. `header` may be NULL. */
+Elf_Scn *elf_file__section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+bool elf_file__has_dwarf(const struct elf_file *file);
+
+/* The segment that holds a file offset, or NULL. */
+const GElf_Phdr *elf_file__segment_at(const struct elf_file *file, u64 offset);
+/* The bytes loaded at an address, or NULL. `size` is lowered to as many as there are. */
+const u8 *elf_file__bytes(const struct elf_file *file, u64 address, u64 *size);

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A file is held by mapping it, which costs no descriptor and no memory. Whether it was sampled is
+ * decided at the end, from a bitmap of pages that ignores which process they were in: mistaking one
+ * page for another only keeps a file too many.
+ */
+#include "util/symbols/keeper.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "util/base/hashmap.h"
+#include "util/symbols/build-id.h"
+#include "util/symbols/cache.h"
+
+enum {
+	PAGE_SHIFT = 12,
+	NR_PAGES = 1 << 23,
+	NR_ROOTS = 8,
+};
+
+struct held_file {
+	const char *path;
+	struct build_id id;
+	struct elf_file *file; /* NULL if it could not be reached */
+	bool sampled;
+};
+
+struct extent {
+	u64 start, size;
+	u32 file;
+};
+
+struct keeper {
+	bool all, kernel_sampled;
+	struct hashmap keys; /* a path with a build id, or with what stat says of it */
+	ARRAY(struct held_file) files;
+	ARRAY(struct extent) extents;
+	struct arena paths;
+	/* The roots of other mount namespaces, for their processes that exit before we look. */
+	int roots[NR_ROOTS];
+	u32 nr_roots;
+	u8 pages[NR_PAGES / 8];
+};
+
+struct keeper *keeper__new(bool all)
+{
+	struct keeper *keeper = xcalloc(1, sizeof(*keeper));
+
+	keeper->all = all;
+	return keeper;
+}
+
+void keeper__free(struct keeper *keeper)
+{
+	if (!keeper)
+		return;
+	array__for_each(held, &keeper->files)
+		elf_file__free(held->file);
+	for (u32 i = 0; i < MIN(keeper->nr_roots, NR_ROOTS); i++)
+		close(keeper->roots[i]);
+	hashmap__release(&keeper->keys);
+	array__release(&keeper->files);
+	array__release(&keeper->extents);
+	arena__release(&keeper->paths);
+	free(keeper);
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static void remember_root(struct keeper *keeper, s32 pid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/root", pid);
+	int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int *slot = &keeper->roots[keeper->nr_roots % NR_ROOTS];
+	struct stat root, known;
+
+	if (fd < 0)
+		return;
+	for (u32 i = 0; i < MIN(keeper->nr_roots, NR_ROOTS); i++) {
+		if (!fstat(fd, &root) && !fstat(keeper->roots[i], &known) &&
+		    is_same_file(&root, &known)) {
+			close(keeper->roots[i]);
+			keeper->roots[i] = fd;
+			return;
+		}
+	}
+	if (keeper->nr_roots++ >= NR_ROOTS)
+		close(*slot);
+	*slot = fd;
+}
+
+/* The paths under which a mapped file may be found, the likeliest first. NULL past the last. */
+static char *path_to_try(const struct keeper *keeper, u32 attempt, s32 pid,
+			 const struct mapping_record *mapping)
+{
+	switch (attempt) {
+	case 0:
+		return xasprintf("/proc/%d/root%s", pid, mapping->path);
+	case 1:
+		return xstrdup(mapping->path);
+	case 2:
+		return xasprintf("/proc/%d/exe", pid);
+	case 3:
+		return xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
+				 mapping->start + mapping->size);
+	default:
+		if (attempt - 4 >= MIN(keeper->nr_roots, NR_ROOTS))
+			return NULL;
+		return xasprintf("/proc/self/fd/%d%s", keeper->roots[attempt - 4], mapping->path);
+	}
+}
+
+static struct held_file *intern_file(struct keeper *keeper, const char *path, const char *identity)
+{
+	AUTO_FREE char *key = xasprintf("%s %s", identity, path);
+	struct held_file *held =
+		array__at(&keeper->files, hashmap__intern(&keeper->keys, key, strlen(key)));
+
+	if (!held->path)
+		held->path = arena__strdup(&keeper->paths, path);
+	return held;
+}
+
+static void hold(struct keeper *keeper, struct held_file *held, const char *path, s32 pid)
+{
+	struct error ignored;
+	struct stat ours;
+	CLEANUP(elf_file__free_at_exit) struct elf_file *file = elf_file__open(path, &ignored);
+
+	if (!file || (held->id.size && !build_id__equal(&held->id, &file->id)))
+		return;
+	if (stat(held->path, &ours) || !is_same_file(&ours, &file->status))
+		remember_root(keeper, pid);
+	held->id = file->id;
+	held->file = TAKE(file);
+}
+
+static struct held_file *hold_by_id(struct keeper *keeper, s32 pid,
+				    const struct mapping_record *mapping)
+{
+	struct held_file *held =
+		intern_file(keeper, mapping->path, build_id__text(&mapping->build_id).hex);
+
+	held->id = mapping->build_id;
+	for (u32 attempt = 0; !held->file; attempt++) {
+		AUTO_FREE char *path = path_to_try(keeper, attempt, pid, mapping);
+
+		if (!path)
+			break;
+		hold(keeper, held, path, pid);
+	}
+	return held;
+}
+
+static struct held_file *hold_by_inode(struct keeper *keeper, s32 pid,
+				       const struct mapping_record *mapping)
+{
+	for (u32 attempt = 0;; attempt++) {
+		AUTO_FREE char *path = path_to_try(keeper, attempt, pid, mapping);
+		AUTO_FREE char *identity = NULL;
+		struct held_file *held;
+		struct stat status;
+
+		if (!path)
+			return NULL;
+		if (stat(path, &status) || status.st_ino != mapping->inode)
+			continue;
+		identity = xasprintf("%lu:%lu:%ld.%ld", status.st_dev, status.st_ino,
+				     status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+		held = intern_file(keeper, mapping->path, identity);
+		if (!held->file)
+			hold(keeper, held, path, pid);
+		return held;
+	}
+}
+
+/* A 32-bit process has another vdso than ours. */
+static struct held_file *hold_vdso(struct keeper *keeper, const struct mapping_record *mapping)
+{
+	struct held_file *held;
+
+	if (mapping->start <= UINT32_MAX)
+		return NULL;
+	held = intern_file(keeper, mapping->path, "");
+	if (!held->file)
+		held->file = elf_file__own_vdso();
+	if (held->file)
+		held->id = held->file->id;
+	return held;
+}
+
+struct build_id keeper__add_mapping(struct keeper *keeper, s32 pid,
+				    const struct mapping_record *mapping)
+{
+	struct held_file *held = NULL;
+
+	if (!strcmp(mapping->path, "[vdso]"))
+		held = hold_vdso(keeper, mapping);
+	else if (mapping->build_id.size)
+		held = hold_by_id(keeper, pid, mapping);
+	else if (mapping->inode)
+		held = hold_by_inode(keeper, pid, mapping);
+	if (!held || !held->id.size)
+		return (struct build_id){ 0 };
+	*array__add(&keeper->extents) =
+		(struct extent){ mapping->start, mapping->size, held - keeper->files.items };
+	return held->id;
+}
+
+void keeper__add_address(struct keeper *keeper, u64 address)
+{
+	u64 page = (address >> PAGE_SHIFT) % NR_PAGES;
+
+	if ((s64)address < 0)
+		keeper->kernel_sampled |= address < (u64)PERF_CONTEXT_MAX;
+	else
+		keeper->pages[page / 8] |= 1 << page % 8;
+}
+
+static bool was_sampled(const struct keeper *keeper, const struct extent *extent)
+{
+	for (u64 i = 0; i < MIN(howmany(extent->size, 1 << PAGE_SHIFT), NR_PAGES); i++) {
+		u64 page = ((extent->start >> PAGE_SHIFT) + i) % NR_PAGES;
+
+		if (keeper->pages[page / 8] & 1 << page % 8)
+			return true;
+	}
+	return false;
+}
+
+static void mark_sampled_files(struct keeper *keeper)
+{
+	array__for_each(extent, &keeper->extents) {
+		struct held_file *held = &keeper->files.items[extent->file];
+
+		held->sampled = held->sampled || keeper->all || was_sampled(keeper, extent);
+	}
+	keeper->extents.count = 0;
+}
+
+void keeper__list(struct keeper *keeper, struct recording *recording)
+{
+	struct recorded_build_id kernel = { "[kernel.kallsyms]", .cpumode = PERF_RECORD_MISC_KERNEL };
+
+	mark_sampled_files(keeper);
+	array__for_each(held, &keeper->files) {
+		if (held->sampled)
+			*array__add(&recording->build_ids) = (struct recorded_build_id){
+				held->path, held->id, PERF_RECORD_MISC_USER
+			};
+	}
+	if (keeper->kernel_sampled)
+		kernel.id = build_id__of_running_kernel();
+	if (kernel.id.size)
+		*array__add(&recording->build_ids) = kernel;
+}
+
+int keeper__save(struct keeper *keeper, struct error *err)
+{
+	AUTO_FREE char *root = build_id__cache_root();
+	int result = 0;
+
+	if (!root)
+		return error__set(err, "cannot keep copies of the binaries: HOME is not set");
+	mark_sampled_files(keeper);
+	array__for_each(held, &keeper->files) {
+		if (held->sampled && held->file)
+			result |= cache__add_binary(root, held->path, held->file, err);
+	}
+	if (keeper->kernel_sampled)
+		result |= cache__add_kallsyms(root, err);
+	return result;
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/symbols/object.h"
+
+#include "util/symbols/debug-info.h"
+#include "util/symbols/elf-symbols.h"
+#include "util/symbols/jit-map.h"
+#include "util/symbols/plt.h"
+
+void object__free(struct object *object)
+{
+	debug_info__free(object->debug_info);
+	symbol_table__release(&object->symbols);
+	elf_file__free(object->binary);
+	elf_file__free(object->debug_file);
+	elf_file__free(object->embedded);
+	hashmap__release(&object->inline_addresses);
+	array__release(&object->inline_ends);
+	array__release(&object->inline_lists);
+	free(object->jit_map);
+	free(object->problem);
+	free(object);
+}
+
+static struct elf_file *debug_file_of(struct object *object, struct search *search)
+{
+	if (!object->debug_file_sought)
+		object->debug_file = search__debug_file(search, &object->wanted, object->binary);
+	object->debug_file_sought = true;
+	return object->debug_file;
+}
+
+static struct elf_file *dwarf_file_of(struct object *object, struct search *search)
+{
+	/* Addresses that come from kallsyms, or are only offsets, are not those of the DWARF. */
+	if (!object->binary && !object->has_symtab)
+		return NULL;
+	if (object->binary && elf_file__has_dwarf(object->binary))
+		return object->binary;
+	if (debug_file_of(object, search) && elf_file__has_dwarf(object->debug_file))
+		return object->debug_file;
+	return NULL;
+}
+
+struct debug_info *object__debug_info(struct object *object, struct search *search)
+{
+	if (!object->debug_info)
+		object->debug_info = debug_info__new(dwarf_file_of(object, search), search);
+	return object->debug_info;
+}
+
+static bool add_symtab(struct object *object, const struct elf_file *file)
+{
+	return file && elf_symbols__add(file, ".symtab", &object->symbols);
+}
+
+void object__read_symbols(struct object *object, struct search *search)
+{
+	object->has_symtab = add_symtab(object, object->binary) ||
+			     add_symtab(object, debug_file_of(object, search));
+	if (object->binary) {
+		if (!object->has_symtab) {
+			object->embedded = elf_file__open_embedded(object->binary);
+			object->has_symtab = add_symtab(object, object->embedded);
+		}
+		elf_symbols__add(object->binary, ".dynsym", &object->symbols);
+		plt__add_stubs(object->binary, &object->symbols);
+	}
+	symbol_table__finish(&object->symbols);
+}
+
+static void load_jit_map(struct object *object, const struct search *search)
+{
+	object->jit_map = jit_map__read(object->wanted.path, search->symfs);
+	if (!object->jit_map) {
+		object->problem = xstrdup(
+			"the code was made at run time, and that file is missing. Have the runtime "
+			"write it: node --perf-basic-prof, python -X perf, "
+			"java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.");
+		return;
+	}
+	jit_map__parse(object->jit_map, &object->symbols);
+	symbol_table__finish(&object->symbols);
+}
+
+void object__load(struct object *object, struct search *search, const struct mapping *mapping)
+{
+	struct error err;
+
+	if (object->kind == OBJECT_JIT) {
+		load_jit_map(object, search);
+		return;
+	}
+	if (object->kind == OBJECT_VDSO) {
+		object->binary =
+			search__vdso(search, &object->wanted.id, mapping->start > UINT32_MAX, &err);
+	} else {
+		object->binary = search__binary(search, &object->wanted, &err);
+		object->is_named = object->binary && search__is_named(search, &object->wanted);
+	}
+	if (!object->binary)
+		object->problem = xstrdup(err.message);
+	object__read_symbols(object, search);
+}
+
+/* A debug file has lost its offsets, but a mapping of just the size of its code must be that. */
+static bool place_by_size(const struct elf_file *file, const struct mapping *mapping, u64 *bias)
+{
+	array__for_each(segment, &file->segments) {
+		for (u64 page = 4096; page <= 65536 && segment->p_flags & PF_X; page *= 4) {
+			u64 start = segment->p_vaddr / page * page;
+
+			if (roundup(segment->p_vaddr + segment->p_memsz, page) - start ==
+			    mapping->size) {
+				*bias = start - mapping->start;
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+struct placement object__place(const struct object *object, const struct mapping *mapping, u64 ip)
+{
+	struct placement place = { .end = UINT64_MAX };
+	const GElf_Phdr *segment;
+	u64 offset;
+
+	if (object->kind == OBJECT_JIT)
+		return place;
+	/* What old kernels give as the offset of the vdso is its address. */
+	place.bias = (object->kind == OBJECT_VDSO ? 0 : mapping->file_offset) - mapping->start;
+	if (!object->binary) {
+		place.nameless = !object->debug_file ||
+				 !place_by_size(object->debug_file, mapping, &place.bias);
+		return place;
+	}
+	/* lld and mold let segments share a page of the file, so the mapping alone cannot tell. */
+	offset = ip + place.bias;
+	segment = elf_file__segment_at(object->binary, offset);
+	if (!segment)
+		return (struct placement){ ip, ip + 1, place.bias, .nameless = true };
+	place.start = ip - MIN(ip, offset - segment->p_offset);
+	place.end = ip + MIN(UINT64_MAX - ip, segment->p_offset + segment->p_filesz - offset);
+	place.bias += segment->p_vaddr - segment->p_offset;
+	return place;
+}
+
+static const char *reason_for_gap(const struct object *object)
+{
+	switch (object->kind) {
+	case OBJECT_JIT:
+		return "the runtime did not list all its code there. For node, add "
+		       "--interpreted-frames-native-stack to --perf-basic-prof.";
+	case OBJECT_VDSO:
+		return "it names only its entry points. Install the kernel's debug package.";
+	case OBJECT_FILE:
+		if (!object->has_symtab)
+			return "it is stripped. Install its debug package, or set DEBUGINFOD_URLS.";
+		return "no symbol covers them. Give assembly functions a .type and a .size.";
+	default:
+		return "no symbol covers them. Name the recorded kernel's image with --vmlinux.";
+	}
+}
+
+char *object__hint(const struct object *object)
+{
+	if (object->kind == OBJECT_UNKNOWN)
+		return xstrdup("Some addresses lie in no mapping that the recording describes. If "
+			       "records were lost, record again with a larger buffer (-m).");
+	if (object->problem)
+		return xasprintf("No names for %s: %s", object->wanted.path, object->problem);
+	return xasprintf("No names for some addresses in %s: %s", object->wanted.path,
+			 reason_for_gap(object));
+}
