@@ -37,8 +37,8 @@ ALLOCATES void *array__extend_items(void *items, size_t *count, size_t *capacity
 /* The address of a new, zeroed, last item. */
 #define array__add(array) array__at(array, (array)->count)
 
-#define array__for_each(item, array)                            \
-	for (__typeof__((array)->items)(item) = (array)->items; \
+#define array__for_each(item, array)                               \
+	for (__typeof__(*(array)->items) *(item) = (array)->items; \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
 
 #define array__sort(array, compare)                                             \

@@ -378,7 +378,7 @@ struct object *kernel__find(struct kernel *kernel, u64 ip, struct placement *pla
 	if (!kernel->image)
 		load_image(kernel);
 	symbols = &kernel->image->symbols;
-	*place = (struct placement){ part.start, part.end, kernel->bias };
+	*place = (struct placement){ part.start, part.end, .bias = kernel->bias };
 	if (part.value == NO_INDEX) {
 		/* The symbols reach further than the recorded mapping, which lacks .init.text. */
 		if (narrow(place, ip, symbols->base - kernel->bias, symbols->size))
@@ -387,7 +387,7 @@ struct object *kernel__find(struct kernel *kernel, u64 ip, struct placement *pla
 		part = range_map__find(&kernel->parts, ip);
 	}
 	if (part.value != NO_INDEX) {
-		*place = (struct placement){ part.start, part.end, 0 };
+		*place = (struct placement){ .start = part.start, .end = part.end };
 		return find_in_part(kernel, &kernel->mappings.items[part.value], place);
 	}
 	narrow(place, ip, ip, 1);

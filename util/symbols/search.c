@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "util/base/arena.h"
 #include "util/symbols/build-id.h"
 #include "util/symbols/debuginfod.h"
 #include "util/symbols/regular-file.h"
