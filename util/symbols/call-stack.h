@@ -12,5 +12,5 @@ enum {
  * Fills `frames`, innermost first, and returns how many: at least one, the sample's own location.
  * A caller's address lies inside its call instruction, so it has the call's function and line.
  */
-u32 machine__call_stack(struct machine *machine, u32 thread, const struct record *sample,
+u32 machine__call_stack(struct machine *machine, u32 thread, const struct record *record,
 			struct location frames[CALL_STACK_MAX]);

@@ -119,10 +119,9 @@ u32 catalog__unresolved(struct catalog *catalog, struct object *object)
 {
 	if (object->unresolved == NO_INDEX) {
 		object->unresolved = add_function(
-			catalog, (struct function){ .info = { .name = "[unknown]",
-							      .linkage_name = "[unknown]",
-							      .object = object->number } });
-		catalog__warn(catalog, object__hint(object));
+			catalog, (struct function){ .info.object = object->number, .symbol = "[unknown]" });
+		if (object->kind != OBJECT_UNKNOWN)
+			catalog__warn(catalog, object__hint(object));
 	}
 	return object->unresolved;
 }
@@ -184,6 +183,11 @@ struct function_info catalog__describe(struct catalog *catalog, u32 number)
 	struct function_info *info = &function->info;
 
 	if (!info->name) {
+		const struct object *object = catalog->objects.items[info->object];
+
+		/* Only now, as most call chains end in an address that is not worth a word. */
+		if (object->kind == OBJECT_UNKNOWN)
+			catalog__warn(catalog, object__hint(object));
 		info->linkage_name = function->symbol;
 		if (function->plt)
 			info->linkage_name =

@@ -12,7 +12,7 @@
 
 struct function {
 	struct function_info info; /* its names are NULL until they are asked for */
-	const char *symbol;	   /* NULL if unresolved */
+	const char *symbol;
 	bool plt;
 };
 

@@ -154,6 +154,11 @@ bool elf_file__has_dwarf(const struct elf_file *file)
 	       elf_file__section(file, ".zdebug_line", NULL);
 }
 
+bool elf_file__is_kernel(const struct elf_file *file)
+{
+	return file->segments.count && (s64)file->segments.items[0].p_vaddr < 0;
+}
+
 const GElf_Phdr *elf_file__segment_at(const struct elf_file *file, u64 offset)
 {
 	array__for_each(segment, &file->segments) {

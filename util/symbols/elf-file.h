@@ -32,6 +32,7 @@ const char *elf_file__section_name(const struct elf_file *file, const GElf_Shdr 
 /* NULL if the section is absent or its contents were stripped. `header` may be NULL. */
 Elf_Scn *elf_file__section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 bool elf_file__has_dwarf(const struct elf_file *file);
+bool elf_file__is_kernel(const struct elf_file *file);
 
 /* The segment that holds a file offset, or NULL. */
 const GElf_Phdr *elf_file__segment_at(const struct elf_file *file, u64 offset);

@@ -181,7 +181,7 @@ static struct elf_file *named_vmlinux(struct kernel *kernel)
 
 	if (!kernel->vmlinux && named &&
 	    (id->size ? build_id__equal(id, &named->id)
-		      : elf_file__section(named, ".init.text", NULL) && !may_be_running(kernel)))
+		      : elf_file__is_kernel(named) && !may_be_running(kernel)))
 		return elf_file__open(named->path, &ignored);
 	if (!kernel->vmlinux || !id->size || build_id__equal(id, &kernel->vmlinux->id))
 		return TAKE(kernel->vmlinux);

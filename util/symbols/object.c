@@ -8,6 +8,7 @@
 
 void object__free(struct object *object)
 {
+	unwind_rules__release(&object->unwind_rules);
 	debug_info__free(object->debug_info);
 	symbol_table__release(&object->symbols);
 	elf_file__free(object->binary);

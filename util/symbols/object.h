@@ -5,6 +5,7 @@
 #include "util/base/hashmap.h"
 #include "util/symbols/search.h"
 #include "util/symbols/symbol-table.h"
+#include "util/symbols/unwind.h"
 
 enum object_kind {
 	OBJECT_UNKNOWN,
@@ -30,6 +31,7 @@ struct object {
 	char *jit_map;
 	char *problem; /* why it has no names, as whole sentences, or NULL */
 	struct debug_info *debug_info;
+	struct unwind_rules unwind_rules;
 
 	/* For the nth address, the functions in `inline_lists` up to the nth end. */
 	struct hashmap inline_addresses;

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/symbols/disassembly.h"
+
+#include <capstone.h>
+
+#include "util/symbols/machine-private.h"
+
+enum {
+	LONGEST_INSTRUCTION = 15
+};
+
+static void classify_x86(csh handle, const cs_insn *decoded, struct instruction *instruction)
+{
+	const cs_x86 *x86 = &decoded->detail->x86;
+
+	if (cs_insn_group(handle, decoded, CS_GRP_CALL))
+		instruction->kind = INSTRUCTION_CALL;
+	else if (cs_insn_group(handle, decoded, CS_GRP_RET))
+		instruction->kind = INSTRUCTION_RETURN;
+	else if (decoded->id == X86_INS_JMP || decoded->id == X86_INS_LJMP)
+		instruction->kind = INSTRUCTION_JUMP;
+	else if (cs_insn_group(handle, decoded, CS_GRP_BRANCH_RELATIVE))
+		instruction->kind = INSTRUCTION_BRANCH;
+	if (cs_insn_group(handle, decoded, CS_GRP_BRANCH_RELATIVE) && x86->op_count == 1)
+		instruction->target = x86->operands[0].imm;
+}
+
+static enum instruction_kind arm64_kind(const cs_insn *decoded)
+{
+	arm64_cc condition = decoded->detail->arm64.cc;
+
+	switch (decoded->id) {
+	case ARM64_INS_BL:
+	case ARM64_INS_BLR:
+		return INSTRUCTION_CALL;
+	case ARM64_INS_RET:
+		return INSTRUCTION_RETURN;
+	case ARM64_INS_B:
+	case ARM64_INS_BR:
+		return condition == ARM64_CC_INVALID || condition >= ARM64_CC_AL ? INSTRUCTION_JUMP
+										  : INSTRUCTION_BRANCH;
+	case ARM64_INS_CBZ:
+	case ARM64_INS_CBNZ:
+	case ARM64_INS_TBZ:
+	case ARM64_INS_TBNZ:
+		return INSTRUCTION_BRANCH;
+	default:
+		return INSTRUCTION_OTHER;
+	}
+}
+
+static void classify_arm64(UNUSED csh handle, const cs_insn *decoded, struct instruction *instruction)
+{
+	const cs_arm64 *arm64 = &decoded->detail->arm64;
+
+	instruction->kind = arm64_kind(decoded);
+	if (instruction->kind != INSTRUCTION_OTHER && arm64->op_count &&
+	    arm64->operands[arm64->op_count - 1].type == ARM64_OP_IMM)
+		instruction->target = arm64->operands[arm64->op_count - 1].imm;
+}
+
+static const struct instruction_set {
+	u16 elf_machine;
+	cs_arch architecture;
+	cs_mode mode;
+	u8 alignment;
+	void (*classify)(csh handle, const cs_insn *decoded, struct instruction *instruction);
+} instruction_sets[] = {
+	{ EM_X86_64, CS_ARCH_X86, CS_MODE_64, 1, classify_x86 },
+	{ EM_386, CS_ARCH_X86, CS_MODE_32, 1, classify_x86 },
+	{ EM_AARCH64, CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, 4, classify_arm64 },
+};
+
+/* `code` may go on past `size`, so that the last instruction is whole. */
+static void decode(const struct instruction_set *set, csh handle, const u8 *code, size_t available,
+		   struct range range, struct listing *listing)
+{
+	cs_insn *decoded = cs_malloc(handle);
+
+	for (u64 at = 0; at < range.end - range.start && at + set->alignment <= available;) {
+		struct instruction *instruction = array__add(&listing->instructions);
+		const u8 *next = code + at;
+		size_t left = available - at;
+		u64 address = instruction->address = range.start + at;
+
+		if (cs_disasm_iter(handle, &next, &left, &address, decoded)) {
+			instruction->size = decoded->size;
+			instruction->text = arena__printf(&listing->texts, "%-*s%s%s",
+							  decoded->op_str[0] ? 7 : 0, decoded->mnemonic,
+							  decoded->op_str[0] ? " " : "", decoded->op_str);
+			set->classify(handle, decoded, instruction);
+		} else {
+			instruction->size = set->alignment;
+			instruction->kind = INSTRUCTION_INVALID;
+			instruction->text = "(not decoded)";
+		}
+		at += instruction->size;
+	}
+	cs_free(decoded, 1);
+}
+
+static int explain_missing_code(const struct object *object, struct error *err)
+{
+	error__set(err, "cannot read the code of %s: ", object->wanted.path);
+	if (object->problem)
+		return error__append(err, "%s", object->problem);
+	if (object->kind == OBJECT_KERNEL)
+		return error__append(err, "kallsyms has only names.\nName the kernel with --vmlinux.");
+	return error__append(err, "no file holds it.");
+}
+
+int machine__disassemble(struct machine *machine, u32 number, u64 address, u64 size,
+			 struct listing *listing, struct error *err)
+{
+	const struct object *object = machine__object(machine, number);
+	u64 available = size + LONGEST_INSTRUCTION;
+	const u8 *code = object->binary ? elf_file__bytes(object->binary, address, &available) : NULL;
+
+	if (!code)
+		return explain_missing_code(object, err);
+	for (size_t i = 0; i < ARRAY_SIZE(instruction_sets); i++) {
+		const struct instruction_set *set = &instruction_sets[i];
+		csh handle;
+
+		if (set->elf_machine != object->binary->header.e_machine ||
+		    cs_open(set->architecture, set->mode, &handle))
+			continue;
+		cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+		if (set->architecture == CS_ARCH_X86)
+			cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+		decode(set, handle, code, available, (struct range){ address, address + size, 0 }, listing);
+		cs_close(&handle);
+		return 0;
+	}
+	return error__set(err, "cannot disassemble %s: only x86 and arm64 code is supported",
+			  object->wanted.path);
+}
+
+void listing__release(struct listing *listing)
+{
+	array__release(&listing->instructions);
+	arena__release(&listing->texts);
+}
