@@ -44,7 +44,8 @@ struct build_id build_id__of_running_kernel(void)
 		size_t name = next + sizeof(*note), bytes = name + roundup(note->n_namesz, 4UL);
 
 		next = bytes + roundup(note->n_descsz, 4UL);
-		if (next <= size && note->n_type == NT_GNU_BUILD_ID && !strcmp(notes + name, "GNU")) {
+		if (next <= size && note->n_type == NT_GNU_BUILD_ID &&
+		    !strcmp(notes + name, "GNU")) {
 			id.size = MIN(note->n_descsz, BUILD_ID_MAX);
 			memcpy(id.bytes, notes + bytes, id.size);
 			break;

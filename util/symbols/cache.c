@@ -121,7 +121,8 @@ static int store_debug_file(struct entry entry, struct error *err)
 	for (int hidden = 0; link && hidden < 2; hidden++) {
 		AUTO_FREE char *path = xasprintf("%.*s%s%s", directory_length, entry.path,
 						 hidden ? ".debug/" : "", link);
-		CLEANUP(elf_file__free_at_exit) struct elf_file *file = elf_file__open(path, &ignored);
+		CLEANUP(elf_file__free_at_exit)
+		struct elf_file *file = elf_file__open(path, &ignored);
 
 		if (file && build_id__equal(&file->id, &entry.id))
 			return store_elf(&entry, file, err);
@@ -139,7 +140,8 @@ int cache__add_binary(const char *root, const char *path, const struct elf_file 
 
 int cache__add_kallsyms(const char *root, struct error *err)
 {
-	struct entry entry = { root, "[kernel.kallsyms]", build_id__of_running_kernel(), "/kallsyms" };
+	struct entry entry = { root, "[kernel.kallsyms]", build_id__of_running_kernel(),
+			       "/kallsyms" };
 	AUTO_FREE char *path = build_id__path(&entry.id, root, entry.leaf);
 	AUTO_FREE char *text = NULL;
 	size_t size;

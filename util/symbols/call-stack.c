@@ -48,8 +48,9 @@ static void follow_chain(struct walk *walk, const struct sample *sample)
 
 	for (u32 i = 0; i < sample->nr_callchain; i++) {
 		u64 address = sample->callchain[i];
-		bool is_sample = interrupted && cpumode == sample__cpumode(sample) &&
-				 (address == sample->ip || sample->misc & PERF_RECORD_MISC_EXACT_IP);
+		bool is_sample =
+			interrupted && cpumode == sample__cpumode(sample) &&
+			(address == sample->ip || sample->misc & PERF_RECORD_MISC_EXACT_IP);
 
 		if (address >= (u64)PERF_CONTEXT_MAX) {
 			cpumode = cpumode_of(address);

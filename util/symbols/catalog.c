@@ -16,9 +16,9 @@ struct key {
 
 void catalog__release(struct catalog *catalog)
 {
-	array__for_each(object, &catalog->objects)
+	array__for_each (object, &catalog->objects)
 		object__free(*object);
-	array__for_each(warning, &catalog->warnings)
+	array__for_each (warning, &catalog->warnings)
 		free(*warning);
 	search__release(&catalog->search);
 	hashmap__release(&catalog->sources);
@@ -118,8 +118,9 @@ static u32 add_function(struct catalog *catalog, struct function function)
 u32 catalog__unresolved(struct catalog *catalog, struct object *object)
 {
 	if (object->unresolved == NO_INDEX) {
-		object->unresolved = add_function(
-			catalog, (struct function){ .info.object = object->number, .symbol = "[unknown]" });
+		object->unresolved =
+			add_function(catalog, (struct function){ .info.object = object->number,
+								 .symbol = "[unknown]" });
 		if (object->kind != OBJECT_UNKNOWN)
 			catalog__warn(catalog, object__hint(object));
 	}
@@ -153,14 +154,15 @@ u32 catalog__function_at(struct catalog *catalog, struct object *object, u64 add
 u32 catalog__inlined(struct catalog *catalog, const struct object *object,
 		     const struct source_frame *frame)
 {
-	AUTO_FREE char *key = xasprintf("%u %u %s %s", object->number, frame->declaration_line,
-					basename(frame->declaration_file ?: ""), frame->linkage_name);
+	AUTO_FREE char *key =
+		xasprintf("%u %u %s %s", object->number, frame->declaration_line,
+			  basename(frame->declaration_file ?: ""), frame->linkage_name);
 	u32 index = hashmap__intern(&catalog->inlined_keys, key, strlen(key));
 	struct function_info info = { .object = object->number, .resolved = true, .inlined = true };
 
 	if (index == catalog->inlined_functions.count)
-		*array__add(&catalog->inlined_functions) =
-			add_function(catalog, (struct function){ info, frame->linkage_name, false });
+		*array__add(&catalog->inlined_functions) = add_function(
+			catalog, (struct function){ info, frame->linkage_name, false });
 	return catalog->inlined_functions.items[index];
 }
 

@@ -43,7 +43,7 @@ struct object *catalog__object_named(struct catalog *catalog, enum object_kind k
 u32 catalog__function_at(struct catalog *catalog, struct object *object, u64 address);
 u32 catalog__unresolved(struct catalog *catalog, struct object *object);
 u32 catalog__inlined(struct catalog *catalog, const struct object *object,
- const struct source_frame *frame);
+		     const struct source_frame *frame);
 struct function_info catalog__describe(struct catalog *catalog, u32 function);
 
 /* Takes the text. */

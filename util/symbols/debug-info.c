@@ -147,7 +147,8 @@ static u32 number_of(Dwarf_Die *die, unsigned int name)
 
 static const char *whole_path(struct debug_info *info, struct unit *unit, const char *file)
 {
-	const char *directory = file && file[0] != '/' ? string_of(&unit->die, DW_AT_comp_dir) : NULL;
+	const char *directory =
+		file && file[0] != '/' ? string_of(&unit->die, DW_AT_comp_dir) : NULL;
 	AUTO_FREE char *path = NULL;
 
 	if (!directory || directory[0] != '/')
@@ -231,8 +232,8 @@ static void read_scopes(struct debug_info *info, struct unit *unit, Dwarf_Die *p
 				(struct scope){ .die = die, .caller = inlined ? outer : NO_INDEX };
 			read_scopes(info, unit, &die, scope, depth + 1);
 		} else if (may_hold_code(tag)) {
-			read_scopes(info, unit, &die, tag == DW_TAG_lexical_block ? outer : NO_INDEX,
-				    depth + 1);
+			read_scopes(info, unit, &die,
+				    tag == DW_TAG_lexical_block ? outer : NO_INDEX, depth + 1);
 		}
 	} while (!dwarf_siblingof(&die, &die));
 }

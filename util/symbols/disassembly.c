@@ -2,6 +2,7 @@
 #include "util/symbols/disassembly.h"
 
 #include <capstone.h>
+#include <string.h>
 
 #include "util/symbols/machine-private.h"
 
@@ -9,19 +10,24 @@ enum {
 	LONGEST_INSTRUCTION = 15
 };
 
-static void classify_x86(csh handle, const cs_insn *decoded, struct instruction *instruction)
+static bool in_group(const cs_insn *decoded, cs_group_type group)
+{
+	return memchr(decoded->detail->groups, group, decoded->detail->groups_count) != NULL;
+}
+
+static void classify_x86(const cs_insn *decoded, struct instruction *instruction)
 {
 	const cs_x86 *x86 = &decoded->detail->x86;
 
-	if (cs_insn_group(handle, decoded, CS_GRP_CALL))
+	if (in_group(decoded, CS_GRP_CALL))
 		instruction->kind = INSTRUCTION_CALL;
-	else if (cs_insn_group(handle, decoded, CS_GRP_RET))
+	else if (in_group(decoded, CS_GRP_RET))
 		instruction->kind = INSTRUCTION_RETURN;
 	else if (decoded->id == X86_INS_JMP || decoded->id == X86_INS_LJMP)
 		instruction->kind = INSTRUCTION_JUMP;
-	else if (cs_insn_group(handle, decoded, CS_GRP_BRANCH_RELATIVE))
+	else if (in_group(decoded, CS_GRP_BRANCH_RELATIVE))
 		instruction->kind = INSTRUCTION_BRANCH;
-	if (cs_insn_group(handle, decoded, CS_GRP_BRANCH_RELATIVE) && x86->op_count == 1)
+	if (in_group(decoded, CS_GRP_BRANCH_RELATIVE) && x86->op_count == 1)
 		instruction->target = x86->operands[0].imm;
 }
 
@@ -37,8 +43,9 @@ static enum instruction_kind arm64_kind(const cs_insn *decoded)
 		return INSTRUCTION_RETURN;
 	case ARM64_INS_B:
 	case ARM64_INS_BR:
-		return condition == ARM64_CC_INVALID || condition >= ARM64_CC_AL ? INSTRUCTION_JUMP
-										  : INSTRUCTION_BRANCH;
+		return condition == ARM64_CC_INVALID || condition >= ARM64_CC_AL
+			       ? INSTRUCTION_JUMP
+			       : INSTRUCTION_BRANCH;
 	case ARM64_INS_CBZ:
 	case ARM64_INS_CBNZ:
 	case ARM64_INS_TBZ:
@@ -49,7 +56,7 @@ static enum instruction_kind arm64_kind(const cs_insn *decoded)
 	}
 }
 
-static void classify_arm64(UNUSED csh handle, const cs_insn *decoded, struct instruction *instruction)
+static void classify_arm64(const cs_insn *decoded, struct instruction *instruction)
 {
 	const cs_arm64 *arm64 = &decoded->detail->arm64;
 
@@ -64,7 +71,7 @@ static const struct instruction_set {
 	cs_arch architecture;
 	cs_mode mode;
 	u8 alignment;
-	void (*classify)(csh handle, const cs_insn *decoded, struct instruction *instruction);
+	void (*classify)(const cs_insn *decoded, struct instruction *instruction);
 } instruction_sets[] = {
 	{ EM_X86_64, CS_ARCH_X86, CS_MODE_64, 1, classify_x86 },
 	{ EM_386, CS_ARCH_X86, CS_MODE_32, 1, classify_x86 },
@@ -85,10 +92,10 @@ static void decode(const struct instruction_set *set, csh handle, const u8 *code
 
 		if (cs_disasm_iter(handle, &next, &left, &address, decoded)) {
 			instruction->size = decoded->size;
-			instruction->text = arena__printf(&listing->texts, "%-*s%s%s",
-							  decoded->op_str[0] ? 7 : 0, decoded->mnemonic,
-							  decoded->op_str[0] ? " " : "", decoded->op_str);
-			set->classify(handle, decoded, instruction);
+			instruction->text = arena__printf(
+				&listing->texts, "%-*s%s%s", decoded->op_str[0] ? 7 : 0,
+				decoded->mnemonic, decoded->op_str[0] ? " " : "", decoded->op_str);
+			set->classify(decoded, instruction);
 		} else {
 			instruction->size = set->alignment;
 			instruction->kind = INSTRUCTION_INVALID;
@@ -105,7 +112,8 @@ static int explain_missing_code(const struct object *object, struct error *err)
 	if (object->problem)
 		return error__append(err, "%s", object->problem);
 	if (object->kind == OBJECT_KERNEL)
-		return error__append(err, "kallsyms has only names.\nName the kernel with --vmlinux.");
+		return error__append(err,
+				     "kallsyms has only names.\nName the kernel with --vmlinux.");
 	return error__append(err, "no file holds it.");
 }
 
@@ -114,7 +122,8 @@ int machine__disassemble(struct machine *machine, u32 number, u64 address, u64 s
 {
 	const struct object *object = machine__object(machine, number);
 	u64 available = size + LONGEST_INSTRUCTION;
-	const u8 *code = object->binary ? elf_file__bytes(object->binary, address, &available) : NULL;
+	const u8 *code =
+		object->binary ? elf_file__bytes(object->binary, address, &available) : NULL;
 
 	if (!code)
 		return explain_missing_code(object, err);
@@ -128,7 +137,8 @@ int machine__disassemble(struct machine *machine, u32 number, u64 address, u64 s
 		cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
 		if (set->architecture == CS_ARCH_X86)
 			cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-		decode(set, handle, code, available, (struct range){ address, address + size, 0 }, listing);
+		decode(set, handle, code, available, (struct range){ address, address + size, 0 },
+		       listing);
 		cs_close(&handle);
 		return 0;
 	}

@@ -104,8 +104,9 @@ struct elf_file *elf_file__open_embedded(const struct elf_file *outer)
 		AUTO_FREE u8 *image = xreallocarray(NULL, room, 1);
 		u64 memory_limit = EMBEDDED_LIMIT;
 		size_t used = 0, size = 0;
-		lzma_ret result = lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf,
-							    &used, packed->d_size, image, &size, room);
+		lzma_ret result =
+			lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &used,
+						  packed->d_size, image, &size, room);
 
 		if (result == LZMA_OK)
 			return adopt_image(TAKE(image), size, outer->path);
@@ -161,7 +162,7 @@ bool elf_file__is_kernel(const struct elf_file *file)
 
 const GElf_Phdr *elf_file__segment_at(const struct elf_file *file, u64 offset)
 {
-	array__for_each(segment, &file->segments) {
+	array__for_each (segment, &file->segments) {
 		if (offset - segment->p_offset < segment->p_filesz)
 			return segment;
 	}
@@ -173,7 +174,7 @@ const u8 *elf_file__bytes(const struct elf_file *file, u64 address, u64 *size)
 	size_t file_size;
 	const u8 *bytes = (const u8 *)elf_rawfile(file->elf, &file_size);
 
-	array__for_each(segment, &file->segments) {
+	array__for_each (segment, &file->segments) {
 		u64 skipped = address - segment->p_vaddr, offset = segment->p_offset + skipped;
 
 		if (bytes && skipped < segment->p_filesz && offset < file_size) {

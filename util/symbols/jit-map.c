@@ -52,9 +52,10 @@ void jit_map__parse(char *text, struct symbol_table *table)
 	while (range.end != UINT64_MAX) {
 		range = range_map__find(&code, range.end);
 		if (range.value < names.count)
-			symbol_table__add(table, (struct symbol){ .start = range.start,
-								  .size = range.end - range.start,
-								  .name = names.items[range.value] });
+			symbol_table__add(table,
+					  (struct symbol){ .start = range.start,
+							   .size = range.end - range.start,
+							   .name = names.items[range.value] });
 	}
 	range_pool__release(&pool);
 	array__release(&names);

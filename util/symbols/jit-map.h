@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The perf-PID.map file in which a JIT compiler lists its code, a line of "START SIZE NAME" each. */
+/* The perf-PID.map file in which a JIT compiler lists its code, a line of "START SIZE NAME" each.
+ */
 #pragma once
 
 #include "util/symbols/symbol-table.h"

@@ -72,7 +72,7 @@ void kallsyms__free(struct kallsyms *kallsyms)
 
 u64 kallsyms__address(const struct kallsyms *kallsyms, const char *name)
 {
-	array__for_each(symbol, &kallsyms->core.symbols) {
+	array__for_each (symbol, &kallsyms->core.symbols) {
 		if (!strcmp(symbol->name, name))
 			return symbol->start;
 	}

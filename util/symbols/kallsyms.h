@@ -6,7 +6,7 @@
 #include "util/symbols/symbol-table.h"
 
 struct kallsyms {
-	char *text; /* the names point into it */
+	char *text;		  /* the names point into it */
 	struct symbol_table core; /* not finished, so it still has every alias */
 	struct symbol_table modules;
 };

@@ -56,7 +56,7 @@ void keeper__free(struct keeper *keeper)
 {
 	if (!keeper)
 		return;
-	array__for_each(held, &keeper->files)
+	array__for_each (held, &keeper->files)
 		elf_file__free(held->file);
 	for (u32 i = 0; i < MIN(keeper->nr_roots, NR_ROOTS); i++)
 		close(keeper->roots[i]);
@@ -235,7 +235,7 @@ static bool was_sampled(const struct keeper *keeper, const struct extent *extent
 
 static void mark_sampled_files(struct keeper *keeper)
 {
-	array__for_each(extent, &keeper->extents) {
+	array__for_each (extent, &keeper->extents) {
 		struct held_file *held = &keeper->files.items[extent->file];
 
 		held->sampled = held->sampled || keeper->all || was_sampled(keeper, extent);
@@ -245,14 +245,15 @@ static void mark_sampled_files(struct keeper *keeper)
 
 void keeper__list(struct keeper *keeper, struct recording *recording)
 {
-	struct recorded_build_id kernel = { "[kernel.kallsyms]", .cpumode = PERF_RECORD_MISC_KERNEL };
+	struct recorded_build_id kernel = { "[kernel.kallsyms]",
+					    .cpumode = PERF_RECORD_MISC_KERNEL };
 
 	mark_sampled_files(keeper);
-	array__for_each(held, &keeper->files) {
+	array__for_each (held, &keeper->files) {
 		if (held->sampled)
-			*array__add(&recording->build_ids) = (struct recorded_build_id){
-				held->path, held->id, PERF_RECORD_MISC_USER
-			};
+			*array__add(&recording->build_ids) =
+				(struct recorded_build_id){ held->path, held->id,
+							    PERF_RECORD_MISC_USER };
 	}
 	if (keeper->kernel_sampled)
 		kernel.id = build_id__of_running_kernel();
@@ -268,7 +269,7 @@ int keeper__save(struct keeper *keeper, struct error *err)
 	if (!root)
 		return error__set(err, "cannot keep copies of the binaries: HOME is not set");
 	mark_sampled_files(keeper);
-	array__for_each(held, &keeper->files) {
+	array__for_each (held, &keeper->files) {
 		if (held->sampled && held->file)
 			result |= cache__add_binary(root, held->path, held->file, err);
 	}

@@ -44,8 +44,9 @@ int kernel__open_files(struct kernel *kernel, const char *vmlinux, const char *k
 	if (vmlinux) {
 		kernel->vmlinux = elf_file__open(vmlinux, err);
 		if (!kernel->vmlinux)
-			return error__append(err, ".\nName the uncompressed vmlinux from the kernel's "
-						  "build tree or debug package.");
+			return error__append(err,
+					     ".\nName the uncompressed vmlinux from the kernel's "
+					     "build tree or debug package.");
 	}
 	if (kallsyms) {
 		kernel->named_kallsyms = read_named_kallsyms(kallsyms, err);
@@ -70,9 +71,10 @@ static void add_part(struct kernel *kernel, enum object_kind kind, const struct 
 		     u64 start, u64 size)
 {
 	range_map__set(&kernel->parts, &kernel->pool, start, size, kernel->mappings.count);
-	*array__add(&kernel->mappings) = (struct mapping){
-		.start = start, .size = size, .source = catalog__source(kernel->catalog, kind, wanted)
-	};
+	*array__add(&kernel->mappings) =
+		(struct mapping){ .start = start,
+				  .size = size,
+				  .source = catalog__source(kernel->catalog, kind, wanted) };
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -151,9 +153,9 @@ static struct kallsyms *running_kallsyms(struct kernel *kernel)
 		return kernel->running_kallsyms;
 	kernel->running_kallsyms_sought = true;
 	kallsyms = read_kallsyms("/proc/kallsyms");
-	if (kallsyms &&
-	    (bias_towards(kernel, kallsyms, &bias) ? kernel->image->wanted.id.size || !bias
-						   : !booted_since_recording(&kernel->catalog->search)))
+	if (kallsyms && (bias_towards(kernel, kallsyms, &bias)
+				 ? kernel->image->wanted.id.size || !bias
+				 : !booted_since_recording(&kernel->catalog->search)))
 		kernel->running_kallsyms = TAKE(kallsyms);
 	return kernel->running_kallsyms;
 }
@@ -211,7 +213,8 @@ static bool load_vmlinux(struct kernel *kernel, struct elf_file *vmlinux)
 	image->is_named |= search->named && build_id__equal(&search->named->id, &vmlinux->id);
 	linked = elf_symbols__value(image->debug_file ?: vmlinux, anchor);
 	if (!loaded && (kernel->named_kallsyms || running_kallsyms(kernel)))
-		loaded = kallsyms__address(kernel->named_kallsyms ?: kernel->running_kallsyms, anchor);
+		loaded = kallsyms__address(kernel->named_kallsyms ?: kernel->running_kallsyms,
+					   anchor);
 	kernel->bias = linked && loaded ? linked - loaded : 0;
 	return true;
 }
@@ -223,7 +226,7 @@ static bool load_kallsyms(struct kernel *kernel, const struct kallsyms *kallsyms
 	if (!kallsyms)
 		return false;
 	bias_towards(kernel, kallsyms, &kernel->bias);
-	array__for_each(symbol, &kallsyms->core.symbols)
+	array__for_each (symbol, &kallsyms->core.symbols)
 		symbol_table__add(symbols, *symbol);
 	symbol_table__finish(symbols);
 	return true;
@@ -236,7 +239,8 @@ static const char *why_nameless(const struct kernel *kernel)
 	if (may_be_running(kernel) && geteuid())
 		return "/proc/kallsyms hides addresses from this user. Report as root, or use "
 		       "--vmlinux or --kallsyms.";
-	return "the recording is not from the running kernel. Name that kernel with --vmlinux, or a "
+	return "the recording is not from the running kernel. Name that kernel with --vmlinux, or "
+	       "a "
 	       "copy of its /proc/kallsyms with --kallsyms.";
 }
 
@@ -288,7 +292,7 @@ static void load_listed_module(struct kernel *kernel, struct object *module,
 
 	if (!listed)
 		return;
-	array__for_each(symbol, &listed->symbols) {
+	array__for_each (symbol, &listed->symbols) {
 		if (!strcmp(kallsyms__module_of(symbol), name)) {
 			symbol_table__add(&module->symbols, *symbol);
 			in_place |= symbol->start - mapping->start < PAGE;
@@ -314,8 +318,10 @@ static void load_module(struct kernel *kernel, struct object *module, const stru
 	if (module->binary)
 		object__read_symbols(module, search);
 	else
-		module->problem = xasprintf("name a copy of the recorded boot's /proc/kallsyms with "
-					    "--%skallsyms.", kernel->is_guest ? "guest" : "");
+		module->problem =
+			xasprintf("name a copy of the recorded boot's /proc/kallsyms with "
+				  "--%skallsyms.",
+				  kernel->is_guest ? "guest" : "");
 }
 
 static struct object *find_in_part(struct kernel *kernel, const struct mapping *mapping,
@@ -326,8 +332,8 @@ static struct object *find_in_part(struct kernel *kernel, const struct mapping *
 	if (!object->loaded && object->kind == OBJECT_MODULE) {
 		load_module(kernel, object, mapping);
 	} else if (!object->loaded) {
-		symbol_table__add(&object->symbols,
-				  (struct symbol){ .size = UINT32_MAX, .name = object->wanted.path });
+		symbol_table__add(&object->symbols, (struct symbol){ .size = UINT32_MAX,
+								     .name = object->wanted.path });
 		symbol_table__finish(&object->symbols);
 	}
 	object->loaded = true;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A kernel's address space, the host's or a guest's: its image, its modules and its BPF programs. */
+/* A kernel's address space, the host's or a guest's: its image, its modules and its BPF programs.
+ */
 #pragma once
 
 #include "util/symbols/catalog.h"

@@ -77,7 +77,8 @@ static __attribute__((noinline)) u32 add_thread(struct machine *machine, s32 pid
 	array__extend(&machine->processes, process + 1);
 	if (tid)
 		snprintf(comm, sizeof(comm), ":%d", tid);
-	*array__add(&machine->threads) = (struct thread){ pid, tid, intern_comm(machine, comm), process };
+	*array__add(&machine->threads) =
+		(struct thread){ pid, tid, intern_comm(machine, comm), process };
 	return hashmap__add_u64(&machine->thread_ids, thread_key(pid, tid));
 }
 
@@ -108,8 +109,10 @@ static struct process *process_of(const struct machine *machine, const struct th
 
 static bool is_anonymous(const char *path)
 {
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-						"/memfd:", "[anon",    "[heap]",	 "[stack" };
+	static const char *const prefixes[] = {
+		"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",
+		"/memfd:", "[anon",	"[heap]",	  "[stack"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))
@@ -167,7 +170,8 @@ static void set_comm(struct machine *machine, const struct record *record)
 
 static void fork_thread(struct machine *machine, const struct record *record)
 {
-	struct thread parent = *thread_of(machine, record->fork.parent_pid, record->fork.parent_tid);
+	struct thread parent =
+		*thread_of(machine, record->fork.parent_pid, record->fork.parent_tid);
 	struct thread *child = thread_of(machine, record->pid, record->tid);
 	struct process *from = process_of(machine, &parent);
 
@@ -175,7 +179,8 @@ static void fork_thread(struct machine *machine, const struct record *record)
 		child->comm = parent.comm;
 	if (child->process != parent.process)
 		*process_of(machine, child) =
-			(struct process){ range_map__copy(&from->map, &machine->pool), from->version };
+			(struct process){ range_map__copy(&from->map, &machine->pool),
+					  from->version };
 }
 
 /* An exit changes nothing: samples of a dying thread still follow it. */
@@ -271,9 +276,11 @@ static __attribute__((noinline)) struct location locate_slowly(struct machine *m
 			object = catalog__object_named(catalog, OBJECT_UNKNOWN, "[unknown]");
 			place.bias = 0;
 		}
-		*region = (struct region){ place.start, place.end - place.start, place.bias, version,
-					   object->number,
-					   place.nameless ? &no_symbols : &object->symbols };
+		*region = (struct region){
+			place.start,	place.end - place.start,
+			place.bias,	version,
+			object->number, place.nameless ? &no_symbols : &object->symbols
+		};
 	}
 	object = machine__object(machine, region->object);
 	return (struct location){

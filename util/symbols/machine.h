@@ -11,7 +11,7 @@
 
 /* NULL means the default. */
 struct symbol_options {
-	const char *input; /* the recording: a binary without a build id must not be newer */
+	const char *input;  /* the recording: a binary without a build id must not be newer */
 	const char *binary; /* a file to prefer, wherever the recording has a build of it */
 	const char *symfs;
 	const char *vmlinux;

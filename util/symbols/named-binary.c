@@ -23,13 +23,15 @@ static int explain_other_build(const struct object *object, const struct elf_fil
 {
 	error__set(err, "%s is not the build that was recorded: ", named->path);
 	if (!object->wanted.id.size)
-		error__append(err, "the recording has no build id for it, and it has changed since.");
+		error__append(err,
+			      "the recording has no build id for it, and it has changed since.");
 	else
 		error__append(err, "its build id is %s, and that of the recorded %s is %s.",
 			      named->id.size ? build_id__text(&named->id).hex : "missing",
 			      object->wanted.path, build_id__text(&object->wanted.id).hex);
 	if (object->binary)
-		return error__append(err, "\nRecord again, or name this file: %s", object->binary->path);
+		return error__append(err, "\nRecord again, or name this file: %s",
+				     object->binary->path);
 	return error__append(err, "\nRecord again, or name the recorded build.");
 }
 

@@ -106,7 +106,7 @@ void object__load(struct object *object, struct search *search, const struct map
 /* A debug file has lost its offsets, but a mapping of just the size of its code must be that. */
 static bool place_by_size(const struct elf_file *file, const struct mapping *mapping, u64 *bias)
 {
-	array__for_each(segment, &file->segments) {
+	array__for_each (segment, &file->segments) {
 		for (u64 page = 4096; page <= 65536 && segment->p_flags & PF_X; page *= 4) {
 			u64 start = segment->p_vaddr / page * page;
 

@@ -55,7 +55,8 @@ void object__free(struct object *object);
 
 /* Finds and reads a file, a vdso or a JIT map. */
 void object__load(struct object *object, struct search *search, const struct mapping *mapping);
-/* Reads the symbols of object->binary, which may be NULL, and of the debug files that go with it. */
+/* Reads the symbols of object->binary, which may be NULL, and of the debug files that go with it.
+ */
 void object__read_symbols(struct object *object, struct search *search);
 /* Opened at the first call, and never NULL. */
 struct debug_info *object__debug_info(struct object *object, struct search *search);

@@ -43,7 +43,8 @@ static void find_x86_stubs(struct stubs *stubs, const GElf_Shdr *header, const u
 			u64 start = header->sh_addr + at;
 
 			if (!memcmp(code + at + i, jump, sizeof(jump)))
-				add_stub(stubs, start + i + jump_size + (s32)word_at(code + at + i + 2),
+				add_stub(stubs,
+					 start + i + jump_size + (s32)word_at(code + at + i + 2),
 					 start, stub_size);
 		}
 	}
@@ -81,7 +82,7 @@ static void find_stubs(struct stubs *stubs, const struct elf_file *file, const c
 
 static void find_resolvers(struct stubs *stubs, const struct symbol_table *table)
 {
-	array__for_each(symbol, &table->symbols) {
+	array__for_each (symbol, &table->symbols) {
 		const char **name;
 
 		if (!symbol->indirect)
@@ -104,7 +105,9 @@ static const char *target_of(const struct stubs *stubs, Elf *elf, const GElf_Shd
 	if (!number) {
 		u32 resolver = hashmap__find_u64(&stubs->resolvers, relocation->r_addend);
 
-		return resolver < stubs->resolver_names.count ? stubs->resolver_names.items[resolver] : NULL;
+		return resolver < stubs->resolver_names.count
+			       ? stubs->resolver_names.items[resolver]
+			       : NULL;
 	}
 	if (!gelf_getshdr(symbols, &header) ||
 	    !gelf_getsym(elf_getdata(symbols, NULL), number, &symbol))

@@ -54,9 +54,10 @@ static struct elf_file *open_with_id(const char *path, const struct build_id *id
 	return file && build_id__equal(&file->id, id) ? TAKE(file) : NULL;
 }
 
-static struct elf_file *first_with_id(const struct candidates *candidates, const struct build_id *id)
+static struct elf_file *first_with_id(const struct candidates *candidates,
+				      const struct build_id *id)
 {
-	array__for_each(path, &candidates->paths) {
+	array__for_each (path, &candidates->paths) {
 		struct elf_file *file = open_with_id(*path, id);
 
 		if (file)
@@ -109,7 +110,8 @@ static bool looks_unchanged(const struct search *search, const struct wanted *wa
 
 	if (is_later(file->status.st_mtim, search->recorded_at))
 		return false;
-	return !other_inode || !(other_machine || is_later(file->status.st_ctim, search->recorded_at));
+	return !other_inode ||
+	       !(other_machine || is_later(file->status.st_ctim, search->recorded_at));
 }
 
 bool search__is_named(const struct search *search, const struct wanted *wanted)
@@ -130,7 +132,8 @@ static struct elf_file *open_in_place(const struct search *search, const struct 
 	CLEANUP(elf_file__free_at_exit) struct elf_file *file = elf_file__open(path, err);
 
 	if (!file) {
-		error__append(err, ". Name a directory that holds the recorded files with --symfs.");
+		error__append(err,
+			      ". Name a directory that holds the recorded files with --symfs.");
 		return NULL;
 	}
 	if (wanted->id.size ? build_id__equal(&file->id, &wanted->id)
@@ -138,8 +141,9 @@ static struct elf_file *open_in_place(const struct search *search, const struct 
 		return TAKE(file);
 	error__set(err, "%s is stale: it has changed since the recording", path);
 	if (wanted->id.size)
-		error__append(err, ", when its build id was %s. Record again, or add that build "
-				   "with 'perf buildid-cache --add FILE'.",
+		error__append(err,
+			      ", when its build id was %s. Record again, or add that build "
+			      "with 'perf buildid-cache --add FILE'.",
 			      build_id__text(&wanted->id).hex);
 	else
 		error__append(err, ", which has no build id for it. Record again, or name a "
@@ -243,8 +247,9 @@ struct elf_file *search__debug_file(struct search *search, const struct wanted *
 	if (link)
 		candidates__add(&places, "%.*s%s", (int)(basename(binary->path) - binary->path),
 				binary->path, link);
-	array__for_each(path, &places.paths) {
-		CLEANUP(elf_file__free_at_exit) struct elf_file *file =
+	array__for_each (path, &places.paths) {
+		CLEANUP(elf_file__free_at_exit)
+		struct elf_file *file =
 			id->size ? open_with_id(*path, id) : open_with_checksum(*path, checksum);
 
 		if (file && elf_file__has_dwarf(file))

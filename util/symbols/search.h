@@ -7,8 +7,8 @@
 /* Where to look. */
 struct search {
 	const struct recording *recording;
-	const char *symfs; /* "" for none */
-	char *cache;	   /* may be NULL */
+	const char *symfs;	      /* "" for none */
+	char *cache;		      /* may be NULL */
 	const struct elf_file *named; /* the user's choice of binary, or NULL */
 	struct timespec recorded_at;  /* the latest that it can have been */
 	struct debuginfod *debuginfod;

@@ -32,7 +32,8 @@ struct source_stack machine__source_stack(struct machine *machine, u32 object, u
 static void add_inlined_functions(struct machine *machine, struct object *object,
 				  struct location location)
 {
-	struct source_stack stack = machine__source_stack(machine, location.object, location.address);
+	struct source_stack stack =
+		machine__source_stack(machine, location.object, location.address);
 
 	for (u32 i = 0; i + 1 < stack.count; i++) {
 		if (stack.frames[i].linkage_name)
@@ -89,7 +90,8 @@ char *machine__read_source(struct machine *machine, u32 number, const char *file
 	size_t size;
 
 	if (fd < 0) {
-		error__append(err, ".\nPut the source there, or under the directory given to --symfs.");
+		error__append(err,
+			      ".\nPut the source there, or under the directory given to --symfs.");
 		return NULL;
 	}
 	if (!status.st_size) {
@@ -98,7 +100,8 @@ char *machine__read_source(struct machine *machine, u32 number, const char *file
 	}
 	if (built && is_later(status.st_mtim, built->status.st_mtim) &&
 	    is_later(status.st_mtim, machine->catalog.search.recorded_at)) {
-		error__set(err, "%s has changed since the recording.\nBuild and record again.", path);
+		error__set(err, "%s has changed since the recording.\nBuild and record again.",
+			   path);
 		return NULL;
 	}
 	return read_to_end(fd, path, &size, err);

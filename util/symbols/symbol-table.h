@@ -19,9 +19,9 @@ struct symbol {
 	const char *name; /* borrowed */
 	u32 function;	  /* its number in the machine, NO_INDEX until it has one */
 	u8 binding;
-	bool unsized; /* it ends at the next symbol, and `size` is only a limit */
+	bool unsized;  /* it ends at the next symbol, and `size` is only a limit */
 	bool indirect; /* an IFUNC: the code that picks the function */
-	bool plt;     /* a stub that leads to `name` */
+	bool plt;      /* a stub that leads to `name` */
 };
 
 /* Addresses that belong to one symbol. A symbol with another inside it has two spans. */

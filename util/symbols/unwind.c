@@ -15,9 +15,9 @@ struct architecture {
 	const char *names[2];
 	u16 elf_machine;
 	u8 perf_pc;
-	u8 sp, fp, nr_registers;		 /* in DWARF's numbers */
-	u64 address_mask;			 /* clears a pointer's signature */
-	const u8 *perf_numbers;			 /* by DWARF's; NULL where they agree */
+	u8 sp, fp, nr_registers; /* in DWARF's numbers */
+	u64 address_mask;	 /* clears a pointer's signature */
+	const u8 *perf_numbers;	 /* by DWARF's; NULL where they agree */
 };
 
 static const u8 x86_perf_numbers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 };
@@ -104,7 +104,8 @@ bool unwinder__start(struct unwinder *unwinder, const struct recording *recordin
 				       .stack_size = sample->user_stack_size };
 	for (u32 i = 0; i < architecture->nr_registers; i++)
 		unwinder->registers[i] = sampled_register(
-			sample, mask, architecture->perf_numbers ? architecture->perf_numbers[i] : i);
+			sample, mask,
+			architecture->perf_numbers ? architecture->perf_numbers[i] : i);
 	unwinder->stack_address = unwinder->registers[architecture->sp];
 	return unwinder->pc != 0;
 }
@@ -139,7 +140,8 @@ static struct frame_rules read_frame(struct unwind_rules *rules, Dwarf_Frame *fr
 			read.kind = is_signal ? FRAME_SIGNAL : FRAME_CALLED;
 		if (count && i != architecture->sp)
 			*array__add(&rules->registers) =
-				(struct register_rule){ i, keep_expression(rules, operations, count) };
+				(struct register_rule){ i,
+							keep_expression(rules, operations, count) };
 	}
 	read.nr_registers = rules->registers.count - read.first_register;
 	return read;
@@ -180,7 +182,8 @@ static bool operand(const struct unwinder *unwinder, const Dwarf_Op *operation, 
 
 	if (atom == DW_OP_call_frame_cfa)
 		*value = cfa;
-	else if ((atom == DW_OP_bregx || atom == DW_OP_regx) && operation->number < NR_DWARF_REGISTERS)
+	else if ((atom == DW_OP_bregx || atom == DW_OP_regx) &&
+		 operation->number < NR_DWARF_REGISTERS)
 		*value = unwinder->registers[operation->number] +
 			 (atom == DW_OP_bregx ? operation->number2 : 0);
 	else if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
@@ -240,7 +243,8 @@ static bool evaluate(const struct unwinder *unwinder, const struct unwind_rules 
 		} else if (depth && operation->atom == DW_OP_deref) {
 			done = read_stack(unwinder, stack[depth - 1], &stack[depth - 1]);
 		} else if (operation->atom != DW_OP_stack_value) {
-			done = depth >= 2 && combine(operation->atom, &stack[depth - 2], stack[depth - 1]);
+			done = depth >= 2 &&
+			       combine(operation->atom, &stack[depth - 2], stack[depth - 1]);
 			depth--;
 		}
 		if (!done)
@@ -258,7 +262,8 @@ static bool restore(const struct unwinder *unwinder, const struct unwind_rules *
 
 	if (!evaluate(unwinder, rules, location, cfa, value))
 		return false;
-	return last == DW_OP_stack_value || last == DW_OP_regx || read_stack(unwinder, *value, value);
+	return last == DW_OP_stack_value || last == DW_OP_regx ||
+	       read_stack(unwinder, *value, value);
 }
 
 static bool apply(struct unwinder *unwinder, const struct unwind_rules *rules,
@@ -272,10 +277,12 @@ static bool apply(struct unwinder *unwinder, const struct unwind_rules *rules,
 		return false;
 	memcpy(caller, unwinder->registers, sizeof(caller));
 	for (u32 i = 0; i < frame->nr_registers; i++) {
-		const struct register_rule *rule = &rules->registers.items[frame->first_register + i];
+		const struct register_rule *rule =
+			&rules->registers.items[frame->first_register + i];
 		u64 value;
 
-		/* In an epilogue, a register that is said to lie below the stack is restored already. */
+		/* In an epilogue, a register that is said to lie below the stack is restored
+		 * already. */
 		if (restore(unwinder, rules, rule->location, cfa, &value))
 			caller[rule->number] = value;
 		else if (rule->number == frame->return_register)
@@ -314,7 +321,8 @@ bool unwinder__step(struct unwinder *unwinder, struct object *object, struct sea
 		u32 index = hashmap__intern_u64(&rules->addresses, address);
 
 		if (index == rules->frames.count)
-			*array__add(&rules->frames) = find_frame(object, search, address, architecture);
+			*array__add(&rules->frames) =
+				find_frame(object, search, address, architecture);
 		frame = rules->frames.items[index];
 	} else if (object->kind != OBJECT_JIT) {
 		return false;
