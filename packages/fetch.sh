@@ -34,6 +34,17 @@ open_archive() {
 	apt-get "${options[@]}" update || true
 }
 
+# Debian 12's 6.12 kernel is in the security archive only, which a minimal system does not list.
+# Mirrors keep that archive beside the main one.
+open_security_archive() {
+	# shellcheck disable=SC2016
+	apt-get "${options[@]}" indextargets --format '$(REPO_URI) $(CODENAME)' 'Origin: Debian' |
+		sed -n 's|^\(.*\)/ \([a-z]*\)$|deb \1-security \2-security main|p' |
+		sort -u >"$work/sources.list"
+	options+=(-o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-)
+	apt-get "${options[@]}" update
+}
+
 # Writes the files of the versioned package that a kernel metapackage stands for, as a tar stream.
 current_files() {
 	local name
@@ -67,6 +78,7 @@ fetch_root() {
 fetch_kernel() {
 	echo "Downloading $1" >&2
 	open_archive arm64
+	apt-cache "${options[@]}" show "$1" &>/dev/null || open_security_archive
 	current_files "$1" | tar -x -C "$work/tree" --transform 's|.*/||;s|^vmlinuz.*|Image|' \
 		--wildcards '*/vmlinuz-*' '*/drivers/virtio/*' '*/virtio_blk.ko*'
 	find "$work/tree" -name '*.xz' -exec unxz {} +
