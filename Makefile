@@ -44,8 +44,11 @@ all: $(BUILD)/perf-fnmetric
 include mk/libperf.mk mk/programs.mk
 include $(filter-out $(MAKEFILE_LIST),$(sort $(wildcard mk/*.mk)))
 
+# `check` profiles the bundled workloads in this program, which may have been stripped.
+EXPORTS := '-Wl,--export-dynamic-symbol=workload_[a-z]*'
+
 $(BUILD)/perf-fnmetric: $(COMMAND_OBJECTS) $(LIBRARY)
-	$(call link)
+	$(call link,$(EXPORTS))
 
 $(LIBRARY): $(LIBRARY_OBJECTS)
 	$(archive)
