@@ -14,6 +14,7 @@ LIBPERF_DIR := build/libperf/$(MACHINE)
 LIBPERF_TARGET := $(LIBPERF_DIR)/libperf.a
 LIBPERF_CPPFLAGS := -isystem $(LIBPERF_DIR)/include
 LIBPERF_LIBS := $(LIBPERF_TARGET) $(LIBPERF_DIR)/libapi.a
+LIBPERF_OBJECTS := $(LIBPERF_DIR)/libperf-in.o $(LIBPERF_DIR)/libapi-in.o
 
 # The kernel's makefiles read many of the variables that ours set, so they get none of them.
 libperf_make = env -i PATH="$$PATH" make --silent -C $(LIBPERF_TREE)/tools/lib/$(1) \

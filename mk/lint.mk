@@ -8,7 +8,7 @@ LINT_TYPED = $(filter-out tests/%,$(LINT_PYTHON))
 LINT_SHELL = $(filter %.sh %.bash .ci/run,$(FILES))
 RUFF := $(or $(shell command -v ruff),build/ruff/bin/ruff)
 NEEDS_RUFF := $(filter build/%,$(RUFF))
-LINT_FLAGS = $(ALL_CPPFLAGS) -std=gnu11 -Wall -Wextra
+LINT_FLAGS = $(ALL_CPPFLAGS) -Ipackaging -std=gnu11 -Wall -Wextra
 
 .PHONY: lint lint-sources format
 lint: $(LIBPERF_TARGET) $(NEEDS_RUFF)

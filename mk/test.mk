@@ -7,6 +7,6 @@ LANES := $(if $(shell grep -sx VERSION_CODENAME=bookworm /etc/os-release),qemu-l
 
 .PHONY: test
 test:
-	@packages/install.sh build test
+	@packages/install.sh build manual deb test
 	@$(MAKE) $(PARALLEL) --silent programs sanitize fuzzers $(LANES)
 	@$(PYTHON) tests/suite.py $(PYTEST_FLAGS)

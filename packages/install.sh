@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # usage: packages/install.sh [--list] CLASS...
 #
-# Installs the missing Debian packages of each class: build, demo, test, bench or lint. A class is a
-# folder here, with a list per topic. --list prints all of their names instead.
+# Installs the missing Debian packages of each class. A class is a folder here, with a list per
+# topic. --list prints all of their names instead.
 set -euo pipefail
 
 listed() {

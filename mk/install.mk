@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# `make install` and `make uninstall`, with the GNU directory variables and DESTDIR, and `make deb`.
+# A directory `dir` in INSTALL_DIRS gets the files in FILES_dir.
+
+prefix ?= /usr/local
+bindir ?= $(prefix)/bin
+libdir ?= $(prefix)/lib
+includedir ?= $(prefix)/include
+datadir ?= $(prefix)/share
+mandir ?= $(datadir)/man
+docdir ?= $(datadir)/doc/perf-fnmetric
+sysconfdir ?= $(if $(filter /usr /usr/,$(prefix)),,$(prefix))/etc
+# perf's own exec path where that lies under the prefix, and otherwise perf's default for it.
+perfexecdir ?= $(or $(filter $(prefix:/=)/%,$(shell perf --exec-path 2>/dev/null)),$(prefix)/libexec/perf-core)
+
+man1dir = $(mandir)/man1
+guidedir = $(docdir)/Documentation
+pkgconfigdir = $(libdir)/pkgconfig
+samplerincludedir = $(includedir)/perf-altperiod/tools/perf-altperiod
+baseincludedir = $(includedir)/perf-altperiod/util/base
+topincludedir = $(includedir)/perf-altperiod
+completiondir = $(datadir)/bash-completion/completions
+# bash-completion loads the other directory's files only by command name, and ours is a second word.
+eagercompletiondir = $(sysconfdir)/bash_completion.d
+pythonscriptdir = $(perfexecdir)/scripts/python
+scriptbindir = $(pythonscriptdir)/bin
+dlfilterdir = $(perfexecdir)/dlfilters
+
+MANUAL_PAGES := $(patsubst Documentation/%.md,$(BUILD)/man/%.1,$(wildcard Documentation/perf-fnmetric*.md))
+SAMPLER_OBJECTS := $(patsubst %.c,$(BUILD)/sampler/%.o,$(wildcard tools/perf-altperiod/*.c util/base/*.c))
+SAMPLER_HEADERS = $(sort $(filter %.h,$(shell $(CC) $(ALL_CPPFLAGS) -MM packaging/perf-altperiod.h)))
+
+INSTALL_DIRS += bindir man1dir docdir guidedir libdir pkgconfigdir topincludedir \
+	samplerincludedir baseincludedir completiondir eagercompletiondir pythonscriptdir \
+	scriptbindir dlfilterdir
+FILES_bindir += $(BUILD)/perf-fnmetric
+FILES_man1dir += $(MANUAL_PAGES)
+FILES_docdir += $(wildcard *.md)
+FILES_guidedir += $(wildcard Documentation/*.md)
+FILES_libdir += $(BUILD)/libperf-altperiod.a
+FILES_pkgconfigdir += $(BUILD)/perf-altperiod.pc
+FILES_topincludedir += packaging/perf-altperiod.h
+FILES_samplerincludedir = $(filter tools/%,$(SAMPLER_HEADERS))
+FILES_baseincludedir = $(filter util/base/%,$(SAMPLER_HEADERS))
+FILES_completiondir += $(BUILD)/completion/perf-fnmetric
+FILES_eagercompletiondir += $(BUILD)/completion/perf-fnmetric
+FILES_pythonscriptdir += $(wildcard scripts/python/*.py)
+FILES_scriptbindir += $(wildcard scripts/python/bin/*)
+
+define install_into
+$(if $(FILES_$(1)),@for file in $(FILES_$(1)); do \
+	echo "  INSTALL $(DESTDIR)$($(1))/$${file##*/}"; \
+	install -D -m "$$(test -x "$$file" && echo 755 || echo 644)" -t "$(DESTDIR)$($(1))" "$$file" || exit; \
+done)
+
+endef
+
+define uninstall_from
+@$(RM) $(foreach file,$(notdir $(FILES_$(1))),"$(DESTDIR)$($(1))/$(file)")
+
+endef
+
+.PHONY: man installables install uninstall deb
+man: $(MANUAL_PAGES)
+
+installables: all
+	@$(MAKE) --silent $(foreach dir,$(INSTALL_DIRS),$(filter $(BUILD)/%,$(FILES_$(dir))))
+
+install: installables
+	$(foreach dir,$(INSTALL_DIRS),$(call install_into,$(dir)))
+
+uninstall:
+	$(foreach dir,$(INSTALL_DIRS),$(call uninstall_from,$(dir)))
+	@for ours in "$(DESTDIR)$(docdir)" "$(DESTDIR)$(topincludedir)"; do \
+		test ! -d "$$ours" || find "$$ours" -type d -empty -delete; \
+	done
+
+deb:
+	@packages/install.sh build manual deb
+	@$(RM) -r $(BUILD)/deb/root
+	@$(MAKE) $(PARALLEL) --silent install BUILD=$(BUILD)/deb DESTDIR=$(BUILD)/deb/root prefix=/usr \
+		perfexecdir=/usr/lib/perf-core >/dev/null
+	@packaging/deb.sh $(VERSION) $(BUILD)/deb/root $(BUILD)
+
+$(BUILD)/man/%.1: Documentation/%.md | lowdown-present
+	@mkdir -p $(@D)
+	$(call say,MAN)lowdown -s -Tman --parse-no-super --out-no-smarty -M title=$* -M section=1 \
+		-M source='perf fnmetric $(VERSION)' -M volume='perf Manual' \
+		-M date=$$(date -u -r $< +%F) -o $@ $<
+
+.PHONY: lowdown-present
+lowdown-present:
+	@command -v lowdown >/dev/null || packages/install.sh manual
+
+$(BUILD)/completion/perf-fnmetric: packaging/completion.bash
+	@install -D -m 644 $< $@
+
+# The sampler's library is static, since its structures are no stable ABI. It goes into other
+# people's programs and shared objects, so it is plain machine code whatever LTO says.
+$(BUILD)/sampler/%.o: %.c $(BUILD)/%.o
+	@mkdir -p $(@D)
+	$(call say,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fPIC -fno-lto -c -o $@ $<
+
+$(BUILD)/libperf-altperiod.a: $(SAMPLER_OBJECTS) $(LIBPERF_OBJECTS)
+	$(archive)
+
+$(BUILD)/perf-altperiod.pc: packaging/perf-altperiod.pc.in FORCE
+	@mkdir -p $(@D) && $(RM) $@
+	@sed -e 's|@libdir@|$(libdir)|; s|@includedir@|$(includedir)|; s|@version@|$(VERSION)|' \
+		-e 's|@libperf@|$(if $(LIBPERF_OBJECTS),,libperf)|' $< >$@

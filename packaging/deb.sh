@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# usage: packaging/deb.sh VERSION ROOT DIR
+#
+# Makes a Debian package in DIR from the files installed under ROOT.
+set -euo pipefail
+umask 022
+
+version=$1
+root=$(realpath "$2")
+output=$(realpath "$3")
+cd "$root"
+
+mapfile -t programs < <(find usr -type f \( -path 'usr/bin/*' -o -name '*.so' \) -printf "$root/%p\n")
+strip --strip-unneeded "${programs[@]}"
+strip --strip-debug usr/lib/*.a
+gzip -9n usr/share/man/man1/*
+cat >usr/share/doc/perf-fnmetric/copyright <<END
+perf fnmetric is under the GNU General Public License, version 2 only, as is the libperf that it
+contains: see /usr/share/common-licenses/GPL-2.
+END
+
+# dpkg-shlibdeps runs only in what looks like a source package.
+mkdir -p ../debian DEBIAN
+touch ../debian/control
+libraries=$(cd .. && dpkg-shlibdeps -O --warnings=0 "${programs[@]}" | sed 's/^shlibs:Depends=//')
+
+find etc -type f -printf '/%p\n' >DEBIAN/conffiles
+find usr -type f -exec md5sum {} + | sort -k2 >DEBIAN/md5sums
+cat >DEBIAN/control <<END
+Package: perf-fnmetric
+Version: $version
+Architecture: $(dpkg --print-architecture)
+Maintainer: ${DEBFULLNAME:-Local build} <${DEBEMAIL:-root@localhost}>
+Installed-Size: $(du -sk . | cut -f1)
+Depends: $libraries, linux-perf, man-db
+Suggests: bash-completion, libpfm4-dev
+Section: devel
+Priority: optional
+Description: per-function CPI and other counter ratios for perf
+ A perf plugin that measures short windows between long sampling intervals, on
+ a stock kernel, and reports each function's cycles per instruction,
+ branch-miss rate or any other ratio of counters, with its 95% interval.
+END
+chmod -R go=rX .
+dpkg-deb --root-owner-group --build . "$output"
