@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/symbols/catalog.h"
 
-#include <libiberty/demangle.h>
 #include <string.h>
 
 #include "util/symbols/build-id.h"
+#include "util/symbols/demangle.h"
 
 /* It has no padding, as all its bytes are hashed. */
 struct key {
@@ -166,7 +166,7 @@ u32 catalog__inlined(struct catalog *catalog, const struct object *object,
 	return catalog->inlined_functions.items[index];
 }
 
-static const char *demangle(struct catalog *catalog, const char *name)
+static const char *name_to_show(struct catalog *catalog, const char *name)
 {
 	const char *version = strchrnul(name, '@');
 	AUTO_FREE char *bare = NULL;
@@ -175,7 +175,7 @@ static const char *demangle(struct catalog *catalog, const char *name)
 	if (!catalog->demangle || name[0] != '_')
 		return name;
 	bare = xstrndup(name, version - name);
-	plain = cplus_demangle(bare, DMGL_AUTO);
+	plain = demangle(bare);
 	return plain ? arena__printf(&catalog->names, "%s%s", plain, version) : name;
 }
 
@@ -194,7 +194,7 @@ struct function_info catalog__describe(struct catalog *catalog, u32 number)
 		if (function->plt)
 			info->linkage_name =
 				arena__printf(&catalog->names, "%s@plt", function->symbol);
-		info->name = demangle(catalog, info->linkage_name);
+		info->name = name_to_show(catalog, info->linkage_name);
 	}
 	return *info;
 }

@@ -44,7 +44,7 @@ u32 catalog__function_at(struct catalog *catalog, struct object *object, u64 add
 u32 catalog__unresolved(struct catalog *catalog, struct object *object);
 u32 catalog__inlined(struct catalog *catalog, const struct object *object,
 		     const struct source_frame *frame);
-struct function_info catalog__describe(struct catalog *catalog, u32 function);
+struct function_info catalog__describe(struct catalog *catalog, u32 number);
 
 /* Takes the text. */
 void catalog__warn(struct catalog *catalog, char *sentences);

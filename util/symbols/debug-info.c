@@ -103,7 +103,7 @@ struct debug_info *debug_info__new(const struct elf_file *file, struct search *s
 	/* A kernel module's DWARF would have to be relocated first. */
 	if (file && file->header.e_type != ET_REL)
 		info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	if (info->dwarf) {
+	if (file && info->dwarf) {
 		attach_shared_file(info, file, search);
 		read_units(info);
 	}

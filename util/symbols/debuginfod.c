@@ -8,7 +8,7 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 
-#define FUNCTION(library, name) ((__typeof__(&name))dlsym(library, #name))
+#define FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
 
 struct debuginfod {
 	void *library;

@@ -19,6 +19,7 @@ static void classify_x86(const cs_insn *decoded, struct instruction *instruction
 {
 	const cs_x86 *x86 = &decoded->detail->x86;
 
+	instruction->is_padding = decoded->id == X86_INS_NOP || decoded->id == X86_INS_INT3;
 	if (in_group(decoded, CS_GRP_CALL))
 		instruction->kind = INSTRUCTION_CALL;
 	else if (in_group(decoded, CS_GRP_RET))
@@ -60,6 +61,7 @@ static void classify_arm64(const cs_insn *decoded, struct instruction *instructi
 {
 	const cs_arm64 *arm64 = &decoded->detail->arm64;
 
+	instruction->is_padding = decoded->id == ARM64_INS_NOP;
 	instruction->kind = arm64_kind(decoded);
 	if (instruction->kind != INSTRUCTION_OTHER && arm64->op_count &&
 	    arm64->operands[arm64->op_count - 1].type == ARM64_OP_IMM)
@@ -117,21 +119,21 @@ static int explain_missing_code(const struct object *object, struct error *err)
 	return error__append(err, "no file holds it.");
 }
 
-int machine__disassemble(struct machine *machine, u32 number, u64 address, u64 size,
+int machine__disassemble(struct machine *machine, u32 object, u64 address, u64 size,
 			 struct listing *listing, struct error *err)
 {
-	const struct object *object = machine__object(machine, number);
+	const struct elf_file *binary = machine__object(machine, object)->binary;
 	u64 available = size + LONGEST_INSTRUCTION;
 	const u8 *code =
-		object->binary ? elf_file__bytes(object->binary, address, &available) : NULL;
+		binary ? elf_file__bytes(binary, address, &available) : NULL;
 
 	if (!code)
-		return explain_missing_code(object, err);
+		return explain_missing_code(machine__object(machine, object), err);
 	for (size_t i = 0; i < ARRAY_SIZE(instruction_sets); i++) {
 		const struct instruction_set *set = &instruction_sets[i];
 		csh handle;
 
-		if (set->elf_machine != object->binary->header.e_machine ||
+		if (set->elf_machine != binary->header.e_machine ||
 		    cs_open(set->architecture, set->mode, &handle))
 			continue;
 		cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
@@ -143,7 +145,21 @@ int machine__disassemble(struct machine *machine, u32 number, u64 address, u64 s
 		return 0;
 	}
 	return error__set(err, "cannot disassemble %s: only x86 and arm64 code is supported",
-			  object->wanted.path);
+ binary->path);
+}
+
+static int compare_address(const void *address, const void *instruction)
+{
+	return COMPARE(*(const u64 *)address, ((const struct instruction *)instruction)->address);
+}
+
+u32 listing__find(const struct listing *listing, u64 address)
+{
+	const struct instruction *first = listing->instructions.items;
+	const struct instruction *found =
+		bsearch(&address, first, listing->instructions.count, sizeof(*first), compare_address);
+
+	return found ? found - first : NO_INDEX;
 }
 
 void listing__release(struct listing *listing)

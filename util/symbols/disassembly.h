@@ -20,6 +20,7 @@ struct instruction {
 	const char *text; /* "addq $1, %rax" */
 	u8 size;
 	u8 kind;
+	bool is_padding; /* of the sort that compilers fill gaps with */
 };
 
 /* A zeroed listing is empty. */
@@ -31,4 +32,6 @@ struct listing {
 /* Appends the instructions that start in a range of the object's own addresses. */
 int machine__disassemble(struct machine *machine, u32 object, u64 address, u64 size,
 			 struct listing *listing, struct error *err);
+/* The index of the instruction that starts at an address, or NO_INDEX. */
+u32 listing__find(const struct listing *listing, u64 address);
 void listing__release(struct listing *listing);

@@ -35,18 +35,18 @@ static int explain_other_build(const struct object *object, const struct elf_fil
 	return error__append(err, "\nRecord again, or name the recorded build.");
 }
 
-int machine__find_named_binary(const struct machine *machine, u32 *number, struct error *err)
+int machine__find_named_binary(const struct machine *machine, u32 *object, struct error *err)
 {
 	const struct elf_file *named = machine->named_binary;
 	const struct object *namesake = NULL;
 
-	for (*number = 0; *number < machine->catalog.objects.count; ++*number) {
-		const struct object *object = machine__object(machine, *number);
+	for (*object = 0; *object < machine->catalog.objects.count; ++*object) {
+		const struct object *recorded = machine__object(machine, *object);
 
-		if (object->is_named)
+		if (recorded->is_named)
 			return 0;
-		if (is_namesake(object, named))
-			namesake = object;
+		if (is_namesake(recorded, named))
+			namesake = recorded;
 	}
 	if (namesake)
 		return explain_other_build(namesake, named, err);

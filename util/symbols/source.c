@@ -64,25 +64,25 @@ u32 machine__inlined_functions(struct machine *machine, struct location location
 	return object->inline_ends.items[index] - start;
 }
 
-int machine__require_lines(struct machine *machine, u32 number, struct error *err)
+int machine__require_lines(struct machine *machine, u32 object, struct error *err)
 {
-	const struct object *object = machine__object(machine, number);
+	const struct object *owner = machine__object(machine, object);
 
-	if (debug_info__dwarf(debug_info_of(machine, number)))
+	if (debug_info__dwarf(debug_info_of(machine, object)))
 		return 0;
-	if (object->problem)
-		return error__set(err, "no line tables for %s: %s", object->wanted.path,
-				  object->problem);
+	if (owner->problem)
+		return error__set(err, "no line tables for %s: %s", owner->wanted.path,
+				  owner->problem);
 	return error__set(err,
 			  "%s has no line tables.\n"
 			  "Build it with -g and record again, or install its debug package.",
-			  object->binary ? object->binary->path : object->wanted.path);
+			  owner->binary ? owner->binary->path : owner->wanted.path);
 }
 
-char *machine__read_source(struct machine *machine, u32 number, const char *file, struct error *err)
+char *machine__read_source(struct machine *machine, u32 object, const char *file, struct error *err)
 {
-	const struct object *object = machine__object(machine, number);
-	const struct elf_file *built = object->binary ?: object->debug_file;
+	const struct object *owner = machine__object(machine, object);
+	const struct elf_file *built = owner->binary ?: owner->debug_file;
 	AUTO_FREE char *moved = xasprintf("%s%s", machine->catalog.search.symfs, file);
 	const char *path = access(moved, F_OK) ? file : moved;
 	struct stat status;
