@@ -68,6 +68,13 @@ size_t text__width(const char *text)
 	return width;
 }
 
+const char *text__base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash && slash[1] ? slash + 1 : path;
+}
+
 char *text__trim(char *text)
 {
 	size_t length;

@@ -13,6 +13,9 @@ ALLOCATES char *text__printable(const char *text);
 /* Terminal columns taken by printable text. */
 size_t text__width(const char *text);
 
+/* What follows the last '/'. */
+const char *text__base_name(const char *path);
+
 /* Cuts white space from both ends, in place. */
 char *text__trim(char *text);
 
