@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analysis/counters.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "util/base/hashmap.h"
+
+/* Names that PMUs and people give to the generic events that the analysis knows. */
+static const struct generic {
+	const char *names[5];
+	u32 config;
+	enum counter_kind kind;
+} generics[] = {
+	{ { "cycles", "cpu-cycles", "cpu_cycles", "cpu_clk_unhalted.thread" },
+	  PERF_COUNT_HW_CPU_CYCLES,
+	  COUNTER_CYCLES },
+	{ { "instructions", "inst_retired", "inst_retired.any" },
+	  PERF_COUNT_HW_INSTRUCTIONS,
+	  COUNTER_INSTRUCTIONS },
+	{ { "branches", "branch-instructions", "br_retired", "br_inst_retired.all_branches" },
+	  PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+	  COUNTER_BRANCHES },
+	{ { "branch-misses", "br_mis_pred_retired", "br_misp_retired.all_branches" },
+	  PERF_COUNT_HW_BRANCH_MISSES,
+	  COUNTER_HARDWARE },
+};
+
+static const struct generic *find_generic(const struct recorded_event *event)
+{
+	for (const struct generic *g = generics; g < generics + ARRAY_SIZE(generics); g++) {
+		/* The upper half of the config names the core type. */
+		if (event->attr.type == PERF_TYPE_HARDWARE && (u32)event->attr.config == g->config)
+			return g;
+		for (size_t i = 0; event->attr.type != PERF_TYPE_HARDWARE && g->names[i]; i++) {
+			if (!strcasecmp(event->short_name, g->names[i]))
+				return g;
+		}
+	}
+	return NULL;
+}
+
+bool event__is_exact(const struct perf_event_attr *attr)
+{
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		return attr->config != PERF_COUNT_SW_CPU_CLOCK &&
+		       attr->config != PERF_COUNT_SW_TASK_CLOCK;
+	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+}
+
+static struct counter describe(const struct recorded_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	struct counter counter = { .name = event->short_name,
+				   .kind = COUNTER_EXACT,
+				   .user = !attr->exclude_user,
+				   .kernel = !attr->exclude_kernel };
+
+	if (event__is_exact(attr))
+		return counter;
+	if (attr->type == PERF_TYPE_SOFTWARE) {
+		counter.kind = COUNTER_CLOCK;
+	} else {
+		const struct generic *generic = find_generic(event);
+
+		counter.kind = generic ? generic->kind : COUNTER_HARDWARE;
+		counter.generic = generic ? generic->names[0] : NULL;
+	}
+	return counter;
+}
+
+void counters__init(struct counters *counters, const struct recording *recording)
+{
+	struct hashmap identities = { 0 }, names = { 0 };
+
+	*counters = (struct counters){ 0 };
+	counters->of_event = arena__alloc(&counters->arena, recording->events.count * sizeof(u32));
+	for (size_t i = 0; i < recording->events.count; i++) {
+		const struct recorded_event *event = &recording->events.items[i];
+		const struct perf_event_attr *attr = &event->attr;
+		struct counter counter = describe(event);
+		bool is_breakpoint = attr->type == PERF_TYPE_BREAKPOINT;
+		AUTO_FREE char *identity =
+			xasprintf("%d %d %d %llx %s", counter.kind, counter.user, counter.kernel,
+				  is_breakpoint ? attr->bp_addr ^ attr->bp_type : 0, counter.name);
+
+		counters->of_event[i] = hashmap__intern(&identities, identity, strlen(identity));
+		if (counters->of_event[i] < counters->list.count)
+			continue;
+		if (hashmap__find(&names, counter.name, strlen(counter.name)) != NO_INDEX)
+			counter.name = event->name;
+		if (hashmap__find(&names, counter.name, strlen(counter.name)) != NO_INDEX)
+			counter.name = arena__printf(&counters->arena, "%s#%zu", event->name, i);
+		hashmap__intern(&names, counter.name, strlen(counter.name));
+		*array__add(&counters->list) = counter;
+	}
+	hashmap__release(&identities);
+	hashmap__release(&names);
+}
+
+void counters__release(struct counters *counters)
+{
+	array__release(&counters->list);
+	arena__release(&counters->arena);
+}
+
+/* The length of `name` if it starts `text` as a whole word, else 0. */
+static size_t starts(const char *text, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (strncasecmp(text, name, length) != 0 || isalnum((u8)text[length]) ||
+	    text[length] == '_' || text[length] == '.')
+		return 0;
+	return length;
+}
+
+static size_t longest_name(const struct counter *counter, const char *text)
+{
+	size_t longest = starts(text, counter->name);
+
+	for (const struct generic *g = generics; g < generics + ARRAY_SIZE(generics); g++) {
+		for (size_t i = 0; counter->generic == g->names[0] && g->names[i]; i++) {
+			size_t length = starts(text, g->names[i]);
+
+			longest = MAX(longest, length);
+		}
+	}
+	return longest;
+}
+
+u32 counters__match(const struct counters *counters, const char *text, size_t *length)
+{
+	u32 best = NO_INDEX;
+
+	*length = 0;
+	for (u32 i = 0; i < counters->list.count; i++) {
+		size_t matched = longest_name(&counters->list.items[i], text);
+
+		if (matched > *length) {
+			*length = matched;
+			best = i;
+		}
+	}
+	return best;
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What a recording counts. Several events count the same thing where a group's member is also
+ * sampled on the side, where groups rotate, and on each core type; they are one counter here.
+ */
+#pragma once
+
+#include "util/base/arena.h"
+#include "util/perfdata/records.h"
+
+enum counter_kind {
+	COUNTER_CYCLES,
+	COUNTER_INSTRUCTIONS,
+	COUNTER_BRANCHES,
+	COUNTER_HARDWARE, /* any other */
+	COUNTER_CLOCK,
+	COUNTER_EXACT, /* counted by the kernel where it happens: no skid, no interrupt cost */
+};
+
+struct counter {
+	const char *name;    /* unique, as reports show it */
+	const char *generic; /* perf's usual name for a generic hardware event, else NULL */
+	enum counter_kind kind;
+	bool user, kernel;
+};
+
+/* Borrows the recording's names. */
+struct counters {
+	ARRAY(struct counter) list;
+	u32 *of_event;
+	struct arena arena;
+};
+
+/* Whether its kind is COUNTER_EXACT. */
+bool event__is_exact(const struct perf_event_attr *attr);
+
+void counters__init(struct counters *counters, const struct recording *recording);
+void counters__release(struct counters *counters);
+
+static inline const struct counter *counters__of_event(const struct counters *counters, u32 event)
+{
+	return &counters->list.items[counters->of_event[event]];
+}
+
+/*
+ * The counter with the longest name or alias that starts `text` as a whole word, in any letter
+ * case, or NO_INDEX. Sets `length` to that name's.
+ */
+u32 counters__match(const struct counters *counters, const char *text, size_t *length);
+
+static inline bool counter__is_time(const struct counter *counter)
+{
+	return counter->kind == COUNTER_CYCLES || counter->kind == COUNTER_CLOCK;
+}
+
+/* A clock runs on in the kernel even where it takes no samples, so its samples miss part of it. */
+static inline bool counter__outruns_samples(const struct counter *counter)
+{
+	return counter->kind == COUNTER_CLOCK && !counter->kernel;
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analysis/filter.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "util/base/text.h"
+
+enum {
+	UNTESTED,
+	PASSES,
+	FAILS
+};
+
+/* Commas inside the brackets of a C++ name do not part names. */
+static char *next_name(char **rest)
+{
+	char *name = *rest;
+	int depth = 0;
+
+	for (char *c = name; *c; c++) {
+		depth += (*c == '<' || *c == '(') - (depth && (*c == '>' || *c == ')'));
+		if (*c == ',' && !depth) {
+			*c = '\0';
+			*rest = c + 1;
+			return text__trim(name);
+		}
+	}
+	*rest = NULL;
+	return text__trim(name);
+}
+
+static bool read_number(char **text, u64 *number)
+{
+	*text += strspn(*text, " \t");
+	if (!isdigit((u8) * *text))
+		return false;
+	*number = strtoull(*text, text, 10);
+	*text += strspn(*text, " \t");
+	return true;
+}
+
+static bool read_range(char *text, struct filter_range *range)
+{
+	if (!read_number(&text, &range->first))
+		return false;
+	range->last = range->first;
+	if (*text == '-' && (text++, !read_number(&text, &range->last)))
+		return false;
+	return !*text && range->first <= range->last;
+}
+
+/* Digit by digit, since a double cannot hold a late time to the nanosecond. */
+static void read_seconds(char **text, u64 *nanoseconds)
+{
+	u64 seconds, unit = 1000000000;
+
+	if (!read_number(text, &seconds))
+		return;
+	*nanoseconds = MIN(seconds, UINT64_MAX / unit - 1) * unit;
+	if (**text == '.') {
+		for (++*text; isdigit((u8) * *text); ++*text)
+			*nanoseconds += (unit /= 10) * (**text - '0');
+	}
+	*text += strspn(*text, " \t");
+}
+
+static int add_times(struct filter *filter, char *rest, const char *text, struct error *err)
+{
+	do {
+		struct filter_range range = { 0, UINT64_MAX };
+		bool has_comma;
+
+		read_seconds(&rest, &range.first);
+		has_comma = *rest == ',';
+		rest += has_comma;
+		read_seconds(&rest, &range.last);
+		if (!has_comma || range.first > range.last)
+			return error__set(err,
+					  "'%s' is not a span of time.\nGive START,END in seconds "
+					  "as 'perf script' shows them; either may be left out.",
+					  text);
+		*array__add(&filter->ranges[FILTER_TIMES].list) = range;
+	} while (*rest);
+	return 0;
+}
+
+int filter__add(struct filter *filter, enum filter_kind kind, const char *text, struct error *err)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	char *rest = text__trim(copy);
+	size_t added = 0;
+
+	filter->active |= 1U << kind;
+	if (kind == FILTER_TIMES)
+		return add_times(filter, rest, text, err);
+	while (rest) {
+		char *item = next_name(&rest);
+
+		if (!*item)
+			continue;
+		added++;
+		if (kind < NR_NAME_FILTERS)
+			hashmap__intern(&filter->names[kind], item, strlen(item));
+		else if (!read_range(item, array__add(&filter->ranges[kind].list)))
+			return error__set(err, "'%s' is not a number or a range such as 4-6.",
+					  item);
+	}
+	return added ? 0 : error__set(err, "a filter's list is empty.");
+}
+
+void filter__release(struct filter *filter)
+{
+	for (int kind = 0; kind < NR_NAME_FILTERS; kind++)
+		hashmap__release(&filter->names[kind]);
+	for (int kind = 0; kind < NR_FILTERS; kind++)
+		array__release(&filter->ranges[kind].list);
+}
+
+void filter_memory__release(struct filter_memory *memory)
+{
+	for (int kind = 0; kind < NR_NAME_FILTERS; kind++)
+		array__release(&memory->verdicts[kind].list);
+}
+
+static bool in_ranges(const struct filter *filter, enum filter_kind kind, u64 number)
+{
+	array__for_each (range, &filter->ranges[kind].list) {
+		if (number >= range->first && number <= range->last)
+			return true;
+	}
+	return !filter->ranges[kind].list.count;
+}
+
+static bool is_listed(const struct hashmap *names, const char *name)
+{
+	return hashmap__find(names, name, strlen(name)) != NO_INDEX;
+}
+
+static bool has_name(const struct filter *filter, enum filter_kind kind, struct machine *machine,
+		     u32 id)
+{
+	const struct hashmap *names = &filter->names[kind];
+	const char *path;
+
+	if (kind == FILTER_COMMS)
+		return is_listed(names, machine__comm_name(machine, id));
+	if (kind == FILTER_SYMBOLS)
+		return is_listed(names, machine__function(machine, id).name);
+	path = machine__object_path(machine, id);
+	return is_listed(names, path) || is_listed(names, text__base_name(path));
+}
+
+enum selection filter__select(const struct filter *filter, struct filter_memory *memory,
+			      const struct site *site)
+{
+	const struct record *record = site->record;
+	const u32 ids[NR_NAME_FILTERS] = {
+		[FILTER_DSOS] = site->location.object,
+		[FILTER_COMMS] = machine__comm(site->machine, site->thread),
+		[FILTER_SYMBOLS] = site->location.function,
+	};
+
+	if (!in_ranges(filter, FILTER_TIMES, record->time) ||
+	    !in_ranges(filter, FILTER_CPUS, record->cpu))
+		return OUTSIDE;
+	if (!in_ranges(filter, FILTER_PIDS, record->pid) ||
+	    !in_ranges(filter, FILTER_TIDS, record->tid))
+		return HIDDEN;
+	for (int kind = 0; kind < NR_NAME_FILTERS; kind++) {
+		u8 *verdict;
+
+		if (!filter->names[kind].count)
+			continue;
+		verdict = array__at(&memory->verdicts[kind].list, ids[kind]);
+		if (*verdict == UNTESTED)
+			*verdict =
+				has_name(filter, kind, site->machine, ids[kind]) ? PASSES : FAILS;
+		if (*verdict == FAILS)
+			return HIDDEN;
+	}
+	return SELECTED;
+}

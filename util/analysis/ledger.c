@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analysis/ledger.h"
+
+#include <string.h>
+
+void ledger__release(struct ledger *ledger)
+{
+	hashmap__release(&ledger->numbers);
+	array__release(&ledger->bins);
+	array__release(&ledger->shortest);
+	arena__release(&ledger->arena);
+}
+
+struct bin *ledger__add_bin(struct ledger *ledger, u32 account, u32 number)
+{
+	size_t sums = 2 * moments__size(ledger->nr) * sizeof(double);
+	struct bin *bin = arena__alloc(&ledger->arena, sizeof(*bin) + sums);
+	struct bin **link = array__at(&ledger->shortest, account);
+
+	while (*link && (*link)->number < number)
+		link = &(*link)->longer;
+	bin->number = number;
+	bin->longer = *link;
+	*link = bin;
+	hashmap__add_u64(&ledger->numbers, (u64)account * NR_BINS + number);
+	*array__add(&ledger->bins) = bin;
+	return bin;
+}
+
+static double bin_sum(const struct bin *bin, u32 nr, enum side side, size_t which)
+{
+	return (side & STAYING ? bin->sums[which] : 0) +
+	       (side & LEAVING ? bin->sums[moments__size(nr) + which] : 0);
+}
+
+double bin__windows(const struct bin *bin, u32 nr, enum side side)
+{
+	return bin_sum(bin, nr, side, 0);
+}
+
+double bin__length(const struct bin *bin, u32 nr)
+{
+	return bin_sum(bin, nr, ALL_WINDOWS, 1) / MAX(bin__windows(bin, nr, ALL_WINDOWS), 1);
+}
+
+void moments__clear(struct moments *moments, u32 nr)
+{
+	moments->nr = nr;
+	memset(moments->sums, 0, moments__size(nr) * sizeof(double));
+}
+
+void moments__add_bin(struct moments *moments, const struct bin *bin, enum side side)
+{
+	for (size_t i = 0; i < moments__size(moments->nr); i++)
+		moments->sums[i] += bin_sum(bin, moments->nr, side, i);
+}
+
+void moments__of_account(struct moments *moments, const struct ledger *ledger, u32 account,
+			 enum side side, u32 first, u32 last)
+{
+	moments__clear(moments, ledger->nr);
+	for (const struct bin *bin = ledger__shortest(ledger, account); bin; bin = bin->longer) {
+		if (bin->number >= first && bin->number <= last)
+			moments__add_bin(moments, bin, side);
+	}
+}
+
+void moments__describe(const struct moments *moments, struct gaussian *window)
+{
+	const double *product = moments->sums + 1 + moments->nr;
+	double n = moments__windows(moments);
+
+	window->nr = moments->nr;
+	for (u32 i = 0; i < moments->nr; i++) {
+		window->mean[i] = moments__sum(moments, i) / n;
+		for (u32 j = 0; j <= i; j++) {
+			double spread = *product++ - n * window->mean[i] * window->mean[j];
+
+			window->covariance[i][j] = window->covariance[j][i] =
+				spread / MAX(n - 1, 1);
+		}
+	}
+}

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The windows of one group, summed by account (a function or a row) and by length, in bins of half
+ * an octave. Its size follows the number of accounts, not of windows.
+ */
+#pragma once
+
+#include "util/analysis/gaussian.h"
+
+enum {
+	NR_BINS = 128,
+	ECHOES = 3
+};
+
+/* Sums over windows: of 1, of each count, then of each product count[i] * count[j] with j <= i. */
+enum {
+	MOMENTS_MAX = 1 + GROUP_MAX + GROUP_MAX * (GROUP_MAX + 1) / 2
+};
+
+struct moments {
+	u32 nr;
+	double sums[MOMENTS_MAX];
+};
+
+/* The windows of one length that start in one account. */
+struct bin {
+	struct bin *longer;
+	u32 number;
+	/* The places where its latest windows ended, newest first, plus 1. */
+	u32 ends[ECHOES];
+	/*
+	 * Windows of this length that came in from elsewhere: echoes[n] counts those for which the
+	 * n + 1 windows before them, from the same start, ended in this account too.
+	 */
+	u32 echoes[ECHOES];
+	double sums[]; /* the moments of those that stay, then of those that leave */
+};
+
+/* Set `nr` in a zeroed one. */
+struct ledger {
+	u32 nr;
+	struct hashmap numbers;
+	ARRAY(struct bin *) bins;
+	ARRAY(struct bin *) shortest; /* per account */
+	struct arena arena;
+};
+
+enum side {
+	STAYING = 1,
+	LEAVING = 2,
+	ALL_WINDOWS = STAYING | LEAVING
+};
+
+void ledger__release(struct ledger *ledger);
+
+struct bin *ledger__add_bin(struct ledger *ledger, u32 account, u32 number);
+
+static inline u32 bin__number(u64 length)
+{
+	u32 octave = 63 - __builtin_clzll(length | 2);
+
+	return 2 * octave + (length >> (octave - 1) & 1);
+}
+
+static inline struct bin *ledger__bin(struct ledger *ledger, u32 account, u32 number)
+{
+	u32 index = hashmap__find_u64(&ledger->numbers, (u64)account * NR_BINS + number);
+
+	return likely(index != NO_INDEX) ? ledger->bins.items[index]
+					 : ledger__add_bin(ledger, account, number);
+}
+
+/* The account's bins are listed from here, shortest first. */
+static inline const struct bin *ledger__shortest(const struct ledger *ledger, u32 account)
+{
+	return account < ledger->shortest.count ? ledger->shortest.items[account] : NULL;
+}
+
+static inline size_t moments__size(u32 nr)
+{
+	return 1 + nr + nr * (nr + 1) / 2;
+}
+
+static inline void bin__add(struct bin *bin, u32 nr, bool stays, const double *counts)
+{
+	double *sum = bin->sums + (stays ? 0 : moments__size(nr));
+
+	*sum++ += 1;
+	for (u32 i = 0; i < nr; i++)
+		*sum++ += counts[i];
+	for (u32 i = 0; i < nr; i++) {
+		for (u32 j = 0; j <= i; j++)
+			*sum++ += counts[i] * counts[j];
+	}
+}
+
+double bin__windows(const struct bin *bin, u32 nr, enum side side);
+/* The mean length of all its windows; 0 if it has only echoes. */
+double bin__length(const struct bin *bin, u32 nr);
+
+void moments__clear(struct moments *moments, u32 nr);
+void moments__add_bin(struct moments *moments, const struct bin *bin, enum side side);
+/* Of the account's bins numbered from `first` to `last`. */
+void moments__of_account(struct moments *moments, const struct ledger *ledger, u32 account,
+			 enum side side, u32 first, u32 last);
+
+static inline double moments__windows(const struct moments *moments)
+{
+	return moments->sums[0];
+}
+
+static inline double moments__sum(const struct moments *moments, u32 position)
+{
+	return moments->sums[1 + position];
+}
+
+/* The mean and covariance of a single window. There must be one at least. */
+void moments__describe(const struct moments *moments, struct gaussian *window);

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analysis/pairing.h"
+
+#include "util/analysis/counters.h"
+
+/* One event id. Under `inherit` it has a series per thread. */
+struct stream {
+	struct group *group;
+	double fixed_weight;
+	u64 throttled_at;
+	u32 series;
+	bool known, inherited, interrupts;
+};
+
+/* The previous sample of a run of group reads. */
+struct series {
+	u64 at;
+	u64 long_delta; /* 0 unless it ended a long interval */
+	u64 idle;	/* time enabled but not running */
+	u32 thread;
+	u16 cpumode;
+	u64 counts[];
+};
+
+struct thread_times {
+	u64 interrupted_at, switched_at;
+};
+
+void pairing__release(struct pairing *pairing)
+{
+	array__release(&pairing->groups);
+	array__release(&pairing->streams);
+	array__release(&pairing->series);
+	array__release(&pairing->threads);
+	array__release(&pairing->group_of_event);
+	array__release(&pairing->series_of_pair);
+	hashmap__release(&pairing->stream_threads);
+	arena__release(&pairing->arena);
+}
+
+void pairing__note(struct pairing *pairing, const struct record *record, u32 thread)
+{
+	pairing->now++;
+	if (record->kind == RECORD_LOST) {
+		pairing->lost_at = pairing->now;
+		pairing->lost_records += record->lost;
+	} else if (record->kind == RECORD_SWITCH) {
+		array__at(&pairing->threads, thread)->switched_at = pairing->now;
+	} else if (record->kind == RECORD_THROTTLE) {
+		pairing->throttlings++;
+		if (record->stream == NO_INDEX)
+			pairing->throttled_at = pairing->now;
+		else
+			array__at(&pairing->streams, record->stream)->throttled_at = pairing->now;
+	}
+}
+
+/* NULL unless the sample is a leader's and reads a group of known events. */
+static struct group *find_group(struct pairing *pairing, const struct reader *reader,
+				const struct record *record, const struct perf_event_attr *attr)
+{
+	struct group **slot = array__at(&pairing->group_of_event, record->event);
+	struct group group = { .index = pairing->groups.count, .nr = record->sample.nr_counts };
+
+	if (*slot || !group.nr)
+		return *slot;
+	if (group.nr > GROUP_MAX) {
+		pairing->oversized_group = true;
+		return NULL;
+	}
+	for (u32 i = 0; i < group.nr; i++) {
+		group.events[i] = reader__counted_event(reader, record, i);
+		if (group.events[i] == NO_INDEX)
+			return NULL;
+	}
+	if (group.events[0] != record->event)
+		return NULL;
+	group.period = attr->freq ? 0 : attr->sample_period;
+	*slot = arena__copy(&pairing->arena, &group, sizeof(group));
+	*array__add(&pairing->groups) = *slot;
+	return *slot;
+}
+
+static u32 add_series(struct pairing *pairing, const struct group *group)
+{
+	*array__add(&pairing->series) =
+		arena__alloc(&pairing->arena, sizeof(struct series) + group->nr * sizeof(u64));
+	return pairing->series.count - 1;
+}
+
+static void meet_stream(struct pairing *pairing, const struct reader *reader,
+			const struct record *record, struct stream *stream)
+{
+	const struct perf_event_attr *attr =
+		&reader__recording(reader)->events.items[record->event].attr;
+
+	stream->known = true;
+	stream->inherited = attr->inherit;
+	stream->interrupts = !event__is_exact(attr);
+	stream->group = find_group(pairing, reader, record, attr);
+	if (!stream->group)
+		return;
+	/* A patched kernel's PERIOD field may be that of the other interval. */
+	stream->fixed_weight = (double)stream->group->period;
+	if (!stream->inherited)
+		stream->series = add_series(pairing, stream->group);
+}
+
+static u32 series_of_thread(struct pairing *pairing, const struct record *record, u32 thread)
+{
+	u32 pair =
+		hashmap__intern_u64(&pairing->stream_threads, (u64)record->stream << 32 | thread);
+
+	if (pair == pairing->series_of_pair.count)
+		*array__add(&pairing->series_of_pair) =
+			add_series(pairing, pairing->streams.items[record->stream].group);
+	return pairing->series_of_pair.items[pair];
+}
+
+/* What happened since the series' previous sample that spoils a long interval too. */
+static enum verdict disturbance(const struct pairing *pairing, const struct stream *stream,
+				const struct series *series)
+{
+	if (unlikely(pairing->lost_at > series->at))
+		return VERDICT_LOST;
+	if (unlikely(MAX(pairing->throttled_at, stream->throttled_at) > series->at))
+		return VERDICT_THROTTLED;
+	return VERDICT_USED;
+}
+
+static enum verdict judge(const struct series *series, const struct sample *sample, u32 thread,
+			  const struct thread_times *times, u64 length)
+{
+	if (thread != series->thread)
+		return VERDICT_THREAD;
+	if (times->switched_at > series->at)
+		return VERDICT_SWITCHED;
+	if (sample->time_enabled - sample->time_running != series->idle)
+		return VERDICT_MULTIPLEXED;
+	if (!length)
+		return VERDICT_MERGED;
+	if (times->interrupted_at > series->at)
+		return VERDICT_INTERRUPTED;
+	if (sample__cpumode(sample) != series->cpumode)
+		return VERDICT_PRIVILEGE;
+	return VERDICT_USED;
+}
+
+static void read_group(struct pairing *pairing, const struct stream *stream,
+		       const struct sample *sample, u32 thread, struct step *step)
+{
+	struct series *series = pairing->series.items[step->series];
+	enum verdict verdict = disturbance(pairing, stream, series);
+	struct group *group = stream->group;
+	u64 *deltas = step->window.deltas, signs = 0;
+
+	for (u32 i = 0; i < group->nr; i++) {
+		u64 count = sample__count(sample, i);
+
+		deltas[i] = count - series->counts[i];
+		series->counts[i] = count;
+		signs |= deltas[i];
+	}
+	group->samples++;
+	if (unlikely((s64)signs < 0)) {
+		/* A count went backwards: a new thread has the id, and its counts start here. */
+		series->long_delta = sample__count(sample, 0);
+	} else if (deltas[0] <= series->long_delta / 4 && series->long_delta &&
+		   deltas[0] < group->period / 2) {
+		if (verdict == VERDICT_USED)
+			verdict = judge(series, sample, thread, &pairing->threads.items[thread],
+					deltas[0]);
+		step->closes_window = true;
+		step->window.group = group;
+		step->window.verdict = verdict;
+		series->long_delta = 0;
+		group->windows++;
+		for (u32 i = 0; i < group->nr; i++)
+			group->totals[i] += deltas[i];
+	} else {
+		u64 keep = series->at && verdict == VERDICT_USED ? UINT64_MAX : 0;
+
+		series->long_delta = deltas[0];
+		group->nr_long += keep & 1;
+		for (u32 i = 0; i < group->nr; i++) {
+			group->totals[i] += deltas[i];
+			group->long_sums[i] += deltas[i] & keep;
+		}
+	}
+	series->at = pairing->now;
+	series->thread = thread;
+	series->cpumode = sample__cpumode(sample);
+	series->idle = sample->time_enabled - sample->time_running;
+}
+
+void pairing__step(struct pairing *pairing, const struct reader *reader,
+		   const struct record *record, u32 thread, struct step *step)
+{
+	struct stream *stream = array__at(&pairing->streams, record->stream);
+	struct thread_times *times = array__at(&pairing->threads, thread);
+
+	if (unlikely(!stream->known))
+		meet_stream(pairing, reader, record, stream);
+	pairing->now++;
+	pairing->samples++;
+	step->series = NO_INDEX;
+	step->closes_window = false;
+	step->weight = stream->fixed_weight ?: (double)record->sample.period;
+	if (stream->group && stream->group->nr == record->sample.nr_counts) {
+		step->series = stream->inherited ? series_of_thread(pairing, record, thread)
+						 : stream->series;
+		read_group(pairing, stream, &record->sample, thread, step);
+	}
+	if (stream->interrupts)
+		times->interrupted_at = pairing->now;
+}
+
+const char *verdict__name(enum verdict verdict)
+{
+	static const char *const names[NR_VERDICTS] = {
+		[VERDICT_USED] = "used",
+		[VERDICT_FUNCTION] = "function",
+		[VERDICT_FILTERED] = "filtered",
+		[VERDICT_THREAD] = "thread",
+		[VERDICT_PRIVILEGE] = "privilege",
+		[VERDICT_LOST] = "lost",
+		[VERDICT_THROTTLED] = "throttled",
+		[VERDICT_MULTIPLEXED] = "multiplexed",
+		[VERDICT_INTERRUPTED] = "interrupted",
+		[VERDICT_SWITCHED] = "switched",
+		[VERDICT_MERGED] = "merged",
+	};
+
+	return names[verdict];
+}

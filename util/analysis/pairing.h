@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Turns group reads into long intervals and windows, and says which windows are unusable. */
+#pragma once
+
+#include "util/base/hashmap.h"
+#include "util/perfdata/reader.h"
+
+enum {
+	GROUP_MAX = 16
+};
+
+enum verdict {
+	VERDICT_USED,
+	VERDICT_FUNCTION, /* it leaves its row; given by a view, as is the next */
+	VERDICT_FILTERED,
+	VERDICT_THREAD,
+	VERDICT_PRIVILEGE,
+	VERDICT_LOST,
+	VERDICT_THROTTLED,
+	VERDICT_MULTIPLEXED,
+	VERDICT_INTERRUPTED, /* by another sample */
+	VERDICT_SWITCHED,
+	VERDICT_MERGED, /* one interrupt served both of its ends */
+	NR_VERDICTS
+};
+
+/* The events of a group read. Position 0 is the leader. */
+struct group {
+	u32 index;
+	u32 nr;
+	u32 events[GROUP_MAX];
+	u64 period; /* 0 in frequency mode, which has no windows */
+	u64 samples, windows;
+	/* Sums over the long intervals that nothing disturbed. */
+	u64 nr_long;
+	u64 long_sums[GROUP_MAX];
+	/* Sums over everything. */
+	u64 totals[GROUP_MAX];
+};
+
+struct window {
+	const struct group *group;
+	enum verdict verdict;
+	u64 deltas[GROUP_MAX];
+};
+
+/* What one sample is to the pairing. */
+struct step {
+	u32 series;	    /* a dense number for its run of group reads, or NO_INDEX */
+	double weight;	    /* how many of its event it stands for */
+	bool closes_window; /* which began at the previous sample of the series */
+	struct window window;
+};
+
+/* A zeroed one is ready. */
+struct pairing {
+	ARRAY(struct group *) groups;
+	u64 samples;
+	u64 lost_records;
+	u64 throttlings;
+	bool oversized_group;
+
+	/* The rest is private. `now` counts records; the other times are values that it had. */
+	u64 now, lost_at, throttled_at;
+	ARRAY(struct stream) streams;
+	ARRAY(struct series *) series;
+	ARRAY(struct thread_times) threads;
+	ARRAY(struct group *) group_of_event;
+	struct hashmap stream_threads;
+	ARRAY(u32) series_of_pair;
+	struct arena arena;
+};
+
+void pairing__release(struct pairing *pairing);
+
+/* Takes every record but samples, in order with them. `thread` matters for a switch. */
+void pairing__note(struct pairing *pairing, const struct record *record, u32 thread);
+void pairing__step(struct pairing *pairing, const struct reader *reader,
+		   const struct record *record, u32 thread, struct step *step);
+
+/* Whether its deltas kept alternating. Known once all is read. */
+static inline bool group__has_windows(const struct group *group)
+{
+	return group->windows && group->windows * 4 >= group->samples;
+}
+
+const char *verdict__name(enum verdict verdict);

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analysis/table.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+#include <strings.h>
+
+void table__free(struct table *table)
+{
+	if (!table)
+		return;
+	array__release(&table->groups);
+	array__release(&table->costs);
+	array__release(&table->events);
+	array__release(&table->metrics);
+	array__release(&table->keys);
+	array__release(&table->rows);
+	array__release(&table->warnings);
+	arena__release(&table->arena);
+	free(table);
+}
+
+void table__warn(struct table *table, const char *format, ...)
+{
+	char sentence[2048];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(sentence, sizeof(sentence), format, args);
+	va_end(args);
+	*array__add(&table->warnings) = arena__strdup(&table->arena, sentence);
+}
+
+u64 table__total_windows(const struct table *table)
+{
+	u64 total = 0;
+
+	for (int verdict = 0; verdict < NR_VERDICTS; verdict++)
+		total += table->windows[verdict];
+	return total;
+}
+
+u32 table__find_metric(const struct table *table, const char *name, struct error *err)
+{
+	for (u32 i = 0; i < table->metrics.count; i++) {
+		if (!strcasecmp(name, table->metrics.items[i].name))
+			return i;
+	}
+	error__set(err, "this recording has no metric '%s'.\nIt has:", name);
+	array__for_each (metric, &table->metrics)
+		error__append(err, " %s", metric->name);
+	if (!table->metrics.count)
+		error__append(err, " none; 'perf fnmetric record' makes one that has.");
+	return NO_INDEX;
+}
+
+enum {
+	BY_SHARE,
+	BY_SELF,
+	BY_SAMPLES,
+	BY_WINDOWS,
+	BY_FIRST_METRIC
+};
+
+static double order_value(const struct row *row, size_t column)
+{
+	double value;
+
+	switch (column) {
+	case BY_SHARE:
+		return row->share;
+	case BY_SELF:
+		return row->self_share;
+	case BY_SAMPLES:
+		return (double)row->samples;
+	case BY_WINDOWS:
+		return (double)row->windows;
+	default:
+		value = row->figures[column - BY_FIRST_METRIC].value;
+		return isnan(value) ? -INFINITY : value;
+	}
+}
+
+static int compare_rows(const void *left, const void *right, void *column)
+{
+	const struct row *a = left, *b = right;
+	double of_a = order_value(a, *(size_t *)column), of_b = order_value(b, *(size_t *)column);
+
+	if (of_a != of_b)
+		return COMPARE(of_b, of_a);
+	if (a->share != b->share)
+		return COMPARE(b->share, a->share);
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->id, b->id);
+}
+
+int table__order_by(struct table *table, const char *column, struct error *err)
+{
+	static const char *const plain[BY_FIRST_METRIC] = { "share", "self", "samples", "windows" };
+	size_t by = 0;
+
+	while (by < BY_FIRST_METRIC && strcasecmp(column, plain[by]) != 0)
+		by++;
+	if (by == BY_FIRST_METRIC) {
+		u32 metric = table__find_metric(table, column, err);
+
+		if (metric == NO_INDEX)
+			return error__append(err, "\nRows can also be ordered by share, samples or "
+						  "windows.");
+		by += metric;
+	}
+	if (table->rows.count)
+		qsort_r(table->rows.items, table->rows.count, sizeof(struct row), compare_rows,
+			&by);
+	return 0;
+}
+
+void table__limit(struct table *table, double share)
+{
+	size_t kept = 0;
+
+	array__for_each (row, &table->rows) {
+		if (row->share >= share)
+			table->rows.items[kept++] = *row;
+	}
+	table->rows.count = kept;
+}
+
+const char *method__name(enum method method)
+{
+	static const char *const names[] = { "samples", "windows", "ratio" };
+
+	return names[method];
+}
+
+const char *flag__name(enum flag flag)
+{
+	static const char *const names[NR_FLAGS] = { "skew", "short", "few" };
+
+	return names[flag];
+}
+
+const char *flag__explanation(enum flag flag, const struct table *table)
+{
+	static const char *const explanations[NR_FLAGS] = {
+		[FLAG_SKEW] = "the interrupt's cost or skid swallows the window, or the two "
+			      "methods disagree; record with longer or varied windows",
+		[FLAG_SHORT] = "windows leave this code too often to represent it; record with "
+			       "side samples or a lower alt-period, or report with --children",
+		[FLAG_FEW] = "too few windows; record for longer, or lower the period",
+	};
+
+	if (flag == FLAG_FEW && table->method == METHOD_RATIO)
+		return "too few samples; record for longer, or lower the period";
+	return explanations[flag];
+}

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The result of an analysis, which every output renders. Its names are untrusted text. */
+#pragma once
+
+#include "util/analysis/pairing.h"
+#include "util/base/arena.h"
+
+enum method {
+	METHOD_SAMPLES,
+	METHOD_WINDOWS,
+	METHOD_RATIO
+};
+
+/* Why a value is withheld. A set of flags has bit 1 << flag for each. */
+enum flag {
+	FLAG_SKEW,
+	FLAG_SHORT,
+	FLAG_FEW,
+	NR_FLAGS
+};
+
+/* One metric of one row. A number that is not known is NAN; a withheld value has flags. */
+struct figure {
+	double value;
+	double low, high; /* 95% */
+	double raw;	  /* with the interrupt's cost left in */
+	double noise;	  /* one sigma of what would change in a second recording */
+	enum method method;
+	unsigned int flags;
+};
+
+struct table_metric {
+	const char *name; /* "cpi"; "cpi@cpu_atom" on all core types but the busiest */
+	const char *title;
+	const char *formula;
+	const char *core_type; /* NULL unless the CPU is hybrid */
+	double scale;	       /* figures times this are what `title` and `suffix` describe */
+	const char *suffix;
+	double overall; /* for the whole recording, or NAN */
+};
+
+struct table_event {
+	const char *name;
+	bool in_windows;
+	bool sampled;
+	bool shows_share; /* sampled, yet in no ratio: its share is all that a row can show */
+};
+
+/* What an interrupt adds to one event of one group. */
+struct table_cost {
+	const char *event;
+	u32 group;
+	bool in_nanoseconds;
+	double value, error; /* error is half of the 95% interval */
+};
+
+/* A group that has windows. Lengths are in events of the leader. */
+struct table_group {
+	const char *leader;
+	const char *core_type;
+	bool in_nanoseconds;
+	double period, shortest, longest;
+};
+
+/* One of the things that tell rows apart. */
+struct table_key {
+	const char *name; /* in JSON and CSV */
+	const char *title;
+	enum {
+		KEY_TEXT,
+		KEY_NUMBER,
+		KEY_PATH,    /* people see the base name */
+		KEY_IMPLIED, /* follows from another key, so people do not see it */
+	} kind;
+};
+
+struct row {
+	u32 id;		      /* the view's number for it */
+	u32 function, object; /* the machine's, or NO_INDEX where the row has several */
+	const char **labels;  /* per key */
+	u64 samples;
+	u64 windows;
+	double share;		/* of table.share_event */
+	double self_share;	/* the part for which this is the innermost row */
+	double share_noise;	/* one sigma, from the number of samples */
+	u64 *counts;		/* per event: sums over its windows, uncorrected */
+	double *event_share;	/* per event: its part of that event's samples */
+	struct figure *figures; /* per metric */
+	unsigned int flags;	/* of all its figures */
+};
+
+struct table {
+	enum method method;
+	u64 samples;	      /* all that were read */
+	u64 selected_samples; /* those that passed the filter */
+	u64 windows[NR_VERDICTS];
+	const char *share_event;
+	double share_total; /* how many such events a share of 1 stands for */
+	bool share_by_cpi;  /* shares are instruction samples weighed by CPI */
+	bool inclusive;	    /* a sample may belong to several rows */
+	bool skid_assumed;  /* some ratio comes from samples that are not precise */
+	ARRAY(struct table_group) groups;
+	ARRAY(struct table_cost) costs;
+	ARRAY(struct table_event) events;
+	ARRAY(struct table_metric) metrics;
+	ARRAY(struct table_key) keys;
+	ARRAY(struct row) rows; /* largest share first */
+	ARRAY(const char *) warnings;
+	struct arena arena; /* holds all that the above point to */
+};
+
+void table__free(struct table *table);
+DEFINE_FREE_AT_EXIT(table)
+
+void table__warn(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+u64 table__total_windows(const struct table *table);
+
+/* By name, whatever the letter case. NO_INDEX, with an error that lists the names, if unknown. */
+u32 table__find_metric(const struct table *table, const char *name, struct error *err);
+
+/* Largest first, withheld values last. `column` is share, self, samples, windows or a metric. */
+int table__order_by(struct table *table, const char *column, struct error *err);
+
+/* Drops the rows with less than this share. */
+void table__limit(struct table *table, double share);
+
+const char *method__name(enum method method);
+const char *flag__name(enum flag flag);
+/* The cause and the remedy, in a line. */
+const char *flag__explanation(enum flag flag, const struct table *table);

@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analysis/tabulate.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "util/analysis/groups.h"
+#include "util/analysis/plan.h"
+
+/* A place's part in the event that shares are of. */
+struct share {
+	double weight, variance;
+};
+
+struct tabulator {
+	const struct tabulate_input *input;
+	const struct tally *tally;
+	struct table *table;
+	struct counters counters;
+	struct plan plan;
+	size_t nr_events, nr_places;
+
+	ARRAY(u32) sampled_events;
+	struct hits *totals;		   /* per event */
+	double *counter_weights;	   /* per counter, over its sampled events */
+	ARRAY(struct group_result) groups; /* those with windows */
+	struct share *shares;		   /* per place */
+	double total_share;
+
+	/* Row r has the places from row_places[row_starts[r]] on, in order of function. */
+	ARRAY(u32) row_starts;
+	u32 *row_places;
+
+	/* For the row in hand. */
+	struct hits *hits;		   /* per event */
+	struct window_estimate *estimates; /* per group */
+	size_t disagreements;
+};
+
+static void add_hits(struct hits *sum, struct hits hits)
+{
+	sum->samples += hits.samples;
+	sum->closing += hits.closing;
+	sum->weight += hits.weight;
+	sum->squared_weight += hits.squared_weight;
+}
+
+static void sum_events(struct tabulator *t)
+{
+	t->totals = xcalloc(t->nr_events, sizeof(*t->totals));
+	t->counter_weights = xcalloc(t->counters.list.count, sizeof(double));
+	for (u32 event = 0; event < t->nr_events; event++) {
+		array__for_each (hits, &t->tally->events.items[event].of_place)
+			add_hits(&t->totals[event], *hits);
+		t->counter_weights[t->counters.of_event[event]] += t->totals[event].weight;
+		if (t->totals[event].samples)
+			*array__add(&t->sampled_events) = event;
+	}
+}
+
+static const char *core_type_of(const struct tabulator *t, u32 event)
+{
+	return t->input->recording->events.items[event].core_type;
+}
+
+static void estimate_costs(struct tabulator *t)
+{
+	array__for_each (group, &t->input->pairing->groups) {
+		struct group_result *result;
+
+		if (!group__has_windows(*group))
+			continue;
+		result = array__add(&t->groups);
+		group_result__init(result, *group, t->tally, &t->counters);
+		group_result__describe(result, core_type_of(t, (*group)->events[0]), t->table);
+	}
+}
+
+/* The index among the groups with windows of the one that this event leads, or NO_INDEX. */
+static u32 group_of_leader(const struct tabulator *t, u32 event)
+{
+	for (u32 i = 0; i < t->groups.count; i++) {
+		if (t->groups.items[i].input.group->events[0] == event)
+			return i;
+	}
+	return NO_INDEX;
+}
+
+static void add_shares(struct tabulator *t, u32 event)
+{
+	u32 index = group_of_leader(t, event), position = NO_INDEX;
+	const struct group_result *group = index == NO_INDEX ? NULL : &t->groups.items[index];
+
+	if (group && t->table->share_by_cpi)
+		position = plan__position(&t->counters, group->input.group, t->plan.share_cycles);
+	if (t->table->share_by_cpi && position == NO_INDEX)
+		return;
+	for (u32 i = 0; i < t->nr_places; i++) {
+		const struct place *place = tally__place(t->tally, i);
+		struct hits hits = tally__hits(t->tally, event, i);
+		double scale = group ? group->leader_scale : 1;
+
+		if (place->selection == OUTSIDE || !hits.weight)
+			continue;
+		if (position != NO_INDEX)
+			scale *= group_result__guess_rate(group, place->function, position);
+		t->shares[i].weight += scale * hits.weight;
+		t->shares[i].variance += scale * scale * hits.squared_weight;
+		t->total_share += scale * hits.weight;
+	}
+}
+
+static int by_function(const void *a, const void *b, void *tally)
+{
+	u32 left = tally__place(tally, *(const u32 *)a)->function;
+	u32 right = tally__place(tally, *(const u32 *)b)->function;
+
+	return left != right ? COMPARE(left, right) : COMPARE(*(const u32 *)a, *(const u32 *)b);
+}
+
+/* A counting sort of places into rows. */
+static void index_rows(struct tabulator *t)
+{
+	AUTO_FREE u32 *order = xcalloc(t->nr_places, sizeof(u32));
+	size_t total = 0;
+
+	for (u32 i = 0; i < t->nr_places; i++) {
+		const struct place *place = tally__place(t->tally, i);
+
+		order[i] = i;
+		for (u32 k = 0; k < place->nr_rows; k++)
+			++*array__at(&t->row_starts, place->rows[k]);
+		t->table->inclusive |= place->nr_rows > 1;
+	}
+	if (!t->tally->by_function)
+		qsort_r(order, t->nr_places, sizeof(u32), by_function, (void *)t->tally);
+	array__add(&t->row_starts);
+	array__for_each (start, &t->row_starts)
+		*start = total += *start;
+	t->row_places = xcalloc(total, sizeof(u32));
+	for (size_t i = t->nr_places; i--;) {
+		const struct place *place = tally__place(t->tally, order[i]);
+
+		for (u32 k = 0; k < place->nr_rows; k++)
+			t->row_places[--t->row_starts.items[place->rows[k]]] = order[i];
+	}
+}
+
+static void sum_samples(struct tabulator *t, struct row *row, const u32 *places, size_t nr_places)
+{
+	double total = t->total_share ?: 1;
+
+	array__for_each (event, &t->sampled_events) {
+		t->hits[*event] = (struct hits){ 0 };
+		for (size_t i = 0; i < nr_places; i++)
+			add_hits(&t->hits[*event], tally__hits(t->tally, *event, places[i]));
+		row->samples += t->hits[*event].samples;
+	}
+	for (size_t i = 0; i < nr_places; i++) {
+		row->share += t->shares[places[i]].weight / total;
+		row->share_noise += t->shares[places[i]].variance;
+		if (tally__place(t->tally, places[i])->rows[0] == row->id)
+			row->self_share += t->shares[places[i]].weight / total;
+	}
+	row->share_noise = sqrt(row->share_noise) / total;
+}
+
+static void sum_windows(struct tabulator *t, struct row *row, const u32 *places, size_t nr_places)
+{
+	for (size_t i = 0; i < t->groups.count; i++) {
+		const struct group *group = t->groups.items[i].input.group;
+		struct window_estimate *estimate = &t->estimates[i];
+
+		group_result__estimate_row(&t->groups.items[i], row->id, places, nr_places,
+					   estimate);
+		row->windows += (u64)estimate->staying;
+		for (u32 k = 0; k < group->nr; k++)
+			row->counts[t->counters.of_event[group->events[k]]] +=
+				(u64)rint(estimate->estimate.raw[k] * estimate->staying);
+	}
+}
+
+static double interval_width(const struct figure *figure)
+{
+	return figure->high - figure->low;
+}
+
+/* Far enough apart that chance would not do it to one row in a thousand, and enough to matter. */
+static bool disagree(const struct figure *a, const struct figure *b)
+{
+	const struct figure *upper = a->value > b->value ? a : b, *lower = upper == a ? b : a;
+	double gap = upper->value - lower->value;
+
+	return gap > 0.1 * fabs(upper->value) &&
+	       gap > 2 * hypot(upper->value - upper->low, lower->high - lower->value);
+}
+
+static struct figure choose(struct tabulator *t, struct figure windows, struct figure ratio)
+{
+	if (ratio.flags) {
+		if (windows.flags)
+			windows.flags |= ratio.flags;
+		return windows;
+	}
+	if (windows.flags)
+		return ratio;
+	if (disagree(&windows, &ratio)) {
+		t->disagreements++;
+		figure__withhold(&windows, FLAG_SKEW);
+		return windows;
+	}
+	return interval_width(&ratio) < interval_width(&windows) ? ratio : windows;
+}
+
+static struct figure make_figure(struct tabulator *t, const struct row *row, size_t index)
+{
+	struct metric_plan *metric = &t->plan.metrics.items[index];
+	struct ratio_row samples = { t->hits, (double)row->samples, NAN };
+	struct figure windows = { 0 }, ratio = { 0 };
+
+	if (metric->by_windows) {
+		u32 group = group_of_leader(t, metric->group->events[0]);
+
+		window_estimate__figure(&t->estimates[group], &metric->expression,
+					metric->positions, &windows);
+		if (!metric->by_ratio)
+			return windows;
+		samples.blur = window_estimate__blur(&t->estimates[group]);
+		for (u32 i = 0; i < metric->expression.nr_inputs; i++)
+			metric->sources[i].cost =
+				t->groups.items[group].cost.overall.mean[metric->positions[i]];
+	}
+	ratio_method__figure(&metric->expression, metric->sources,
+			     t->table->metrics.items[index].overall, &samples, &ratio);
+	if (metric->by_windows)
+		ratio = choose(t, windows, ratio);
+	for (u32 i = 0; i < metric->expression.nr_inputs; i++)
+		t->table->skid_assumed |=
+			ratio.method == METHOD_RATIO && !ratio.flags && !metric->sources[i].precise;
+	return ratio;
+}
+
+static void add_row(struct tabulator *t, u32 id)
+{
+	const u32 *places = t->row_places + t->row_starts.items[id];
+	size_t nr_places = t->row_starts.items[id + 1] - t->row_starts.items[id];
+	struct row row = { .id = id, .function = NO_INDEX, .object = NO_INDEX };
+	struct table *table = t->table;
+
+	sum_samples(t, &row, places, nr_places);
+	if (!row.samples)
+		return;
+	row.labels = arena__alloc(&table->arena, table->keys.count * sizeof(char *));
+	row.counts = arena__alloc(&table->arena, table->events.count * sizeof(u64));
+	row.event_share = arena__alloc(&table->arena, table->events.count * sizeof(double));
+	row.figures = arena__alloc(&table->arena, table->metrics.count * sizeof(struct figure));
+	array__for_each (event, &t->sampled_events) {
+		u32 counter = t->counters.of_event[*event];
+
+		row.event_share[counter] +=
+			t->hits[*event].weight / (t->counter_weights[counter] ?: 1);
+	}
+	sum_windows(t, &row, places, nr_places);
+	for (size_t i = 0; i < table->metrics.count; i++) {
+		row.figures[i] = make_figure(t, &row, i);
+		row.flags |= row.figures[i].flags;
+	}
+	t->tally->view->label(t->tally->view, t->input->machine, table, &row);
+	*array__add(&table->rows) = row;
+}
+
+static u64 count_selected(const struct tabulator *t)
+{
+	u64 samples = 0;
+
+	array__for_each (event, &t->sampled_events) {
+		for (u32 place = 0; place < t->nr_places; place++) {
+			if (tally__place(t->tally, place)->selection == SELECTED)
+				samples += tally__hits(t->tally, *event, place).samples;
+		}
+	}
+	return samples;
+}
+
+static void add_warnings(const struct tabulator *t)
+{
+	const struct pairing *pairing = t->input->pairing;
+	struct table *table = t->table;
+
+	if (!table->samples)
+		table__warn(table, "The recording has no samples. Record for longer, or lower the "
+				   "period.");
+	else if (!table->selected_samples)
+		table__warn(table, "No sample passes the filters. Names must match in full.");
+	if (pairing->lost_records)
+		table__warn(table,
+			    "The kernel lost %" PRIu64 " records. Raise the period to lose fewer.",
+			    pairing->lost_records);
+	if (pairing->throttlings)
+		table__warn(table, "The kernel throttled sampling, so some time has no samples. "
+				   "Raise the period to avoid that.");
+	if (pairing->oversized_group)
+		table__warn(table, "A group has more than %d events, so its counts are not used.",
+			    GROUP_MAX);
+	if (table->method == METHOD_SAMPLES && pairing->groups.count)
+		table__warn(table, "The group was read over long periods only, which span many "
+				   "functions. 'perf fnmetric record' adds the windows that give "
+				   "each its own figures.");
+	if (t->disagreements)
+		table__warn(table,
+			    "Windows and separate samples disagree on %zu figure%s, withheld as "
+			    "skew. 'perf fnmetric check' tests this machine.",
+			    t->disagreements, t->disagreements == 1 ? "" : "s");
+}
+
+static void fill_table(struct tabulator *t)
+{
+	const struct view *view = t->tally->view;
+	struct table *table = t->table;
+	struct error unused;
+
+	for (size_t i = 0; i < view->nr_keys; i++)
+		*array__add(&table->keys) = view->keys[i];
+	estimate_costs(t);
+	t->shares = xcalloc(t->nr_places, sizeof(*t->shares));
+	array__for_each (event, &t->plan.share_events)
+		add_shares(t, *event);
+	index_rows(t);
+	t->hits = xcalloc(t->nr_events, sizeof(*t->hits));
+	t->estimates = xcalloc(t->groups.count, sizeof(*t->estimates));
+	for (u32 id = 0; id + 1 < t->row_starts.count; id++)
+		add_row(t, id);
+	table->samples = t->input->pairing->samples;
+	table->selected_samples = count_selected(t);
+	table->share_total = t->total_share;
+	table__order_by(table, "share", &unused);
+	add_warnings(t);
+}
+
+static void tabulator__release(struct tabulator *t)
+{
+	array__for_each (group, &t->groups)
+		group_result__release(group);
+	array__release(&t->groups);
+	array__release(&t->sampled_events);
+	array__release(&t->row_starts);
+	counters__release(&t->counters);
+	plan__release(&t->plan);
+	table__free(t->table);
+	free(t->totals);
+	free(t->counter_weights);
+	free(t->shares);
+	free(t->row_places);
+	free(t->hits);
+	free(t->estimates);
+}
+
+struct table *tabulate(struct tally *tally, const struct tabulate_input *input, struct error *err)
+{
+	CLEANUP(tabulator__release)
+	struct tabulator t = { .input = input,
+			       .tally = tally,
+			       .table = xcalloc(1, sizeof(struct table)),
+			       .nr_events = input->recording->events.count };
+
+	t.nr_places = tally__finish(tally, t.nr_events, input->pairing);
+	counters__init(&t.counters, input->recording);
+	sum_events(&t);
+	if (plan__init(&t.plan,
+		       &(struct plan_input){ input->recording, &t.counters, input->pairing,
+					     t.totals, input->requests },
+		       t.table, err))
+		return NULL;
+	fill_table(&t);
+	return TAKE(t.table);
+}

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analysis/tally.h"
+
+void tally__release(struct tally *tally)
+{
+	array__for_each (hits, &tally->events)
+		array__release(&hits->of_place);
+	array__for_each (group, &tally->groups) {
+		ledger__release(&group->functions);
+		ledger__release(&group->rows);
+		ledger__release(&group->origins);
+		array__release(&group->merged);
+	}
+	array__release(&tally->events);
+	array__release(&tally->groups);
+	array__release(&tally->starts);
+	hashmap__release(&tally->places);
+}
+
+/* `words` has the layout of a struct place. */
+static u32 intern_place(struct tally *tally, const u32 *words)
+{
+	return hashmap__intern(&tally->places, words,
+			       sizeof(struct place) + words[2] * sizeof(u32));
+}
+
+static u32 find_place(struct tally *tally, const struct site *site, enum selection selection)
+{
+	u32 words[3 + VIEW_ROWS_MAX];
+
+	words[0] = words[3] = site->location.function;
+	words[1] = selection;
+	words[2] = selection == SELECTED;
+	if (selection == SELECTED && tally->view->rows_of)
+		words[2] = tally->view->rows_of(tally->view, site, words + 3);
+	return intern_place(tally, words);
+}
+
+static bool has_row(const struct place *place, u32 row)
+{
+	for (u32 i = 0; i < place->nr_rows; i++) {
+		if (place->rows[i] == row)
+			return true;
+	}
+	return false;
+}
+
+/* Two call stacks share their outer ends, so most of the search is spared. */
+static u32 shared_tail(const struct place *a, const struct place *b)
+{
+	u32 shared = 0;
+
+	while (shared < MIN(a->nr_rows, b->nr_rows) &&
+	       a->rows[a->nr_rows - 1 - shared] == b->rows[b->nr_rows - 1 - shared])
+		shared++;
+	return shared;
+}
+
+static void remember_end(struct bin *bin, u32 end)
+{
+	for (int i = ECHOES - 1; i; i--)
+		bin->ends[i] = bin->ends[i - 1];
+	bin->ends[0] = end + 1;
+}
+
+static void add_by_function(struct ledger *ledger, u32 from, u32 to, u32 number,
+			    const double *counts)
+{
+	struct bin *bin = ledger__bin(ledger, from, number);
+
+	bin__add(bin, ledger->nr, from == to, counts);
+	for (int i = 0; from != to && i < ECHOES && bin->ends[i] == to + 1; i++)
+		ledger__bin(ledger, to, number)->echoes[i]++;
+	remember_end(bin, to);
+}
+
+/* Returns whether the window stays in any row. */
+static bool add_by_row(struct tally *tally, struct group_tally *sums, u32 start, u32 end,
+		       u32 number, const double *counts)
+{
+	struct ledger *ledger = &sums->rows;
+	const struct place *from = tally__place(tally, start), *to = tally__place(tally, end);
+	u32 shared = shared_tail(from, to);
+	struct bin *origin;
+	bool used = false;
+
+	for (u32 i = 0; i < from->nr_rows; i++) {
+		bool stays = i >= from->nr_rows - shared || has_row(to, from->rows[i]);
+
+		bin__add(ledger__bin(ledger, from->rows[i], number), ledger->nr, stays, counts);
+		used |= stays;
+	}
+	origin = ledger__bin(&sums->origins, start, number);
+	for (u32 i = 0; i < to->nr_rows - shared; i++) {
+		u32 row = to->rows[i];
+
+		for (int n = 0; n < ECHOES && origin->ends[n] && !has_row(from, row) &&
+				has_row(tally__place(tally, origin->ends[n] - 1), row);
+		     n++)
+			ledger__bin(ledger, row, number)->echoes[n]++;
+	}
+	remember_end(origin, end);
+	return used;
+}
+
+static enum verdict add_window(struct tally *tally, struct group_tally *sums,
+			       const struct window *window, u32 start, u32 end)
+{
+	u32 nr = window->group->nr, number = bin__number(window->deltas[0]);
+	const struct place *from;
+	double counts[GROUP_MAX];
+
+	if (window->verdict != VERDICT_USED) {
+		if (window->verdict == VERDICT_MERGED)
+			++*array__at(&sums->merged, start);
+		return window->verdict;
+	}
+	sums->functions.nr = sums->rows.nr = nr;
+	for (u32 i = 0; i < nr; i++)
+		counts[i] = (double)(s64)window->deltas[i];
+	if (tally->by_function) {
+		add_by_function(&sums->functions, start, end, number, counts);
+		return start == end ? VERDICT_USED : VERDICT_FUNCTION;
+	}
+	from = tally__place(tally, start);
+	add_by_function(&sums->functions, from->function, tally__place(tally, end)->function,
+			number, counts);
+	if (add_by_row(tally, sums, start, end, number, counts))
+		return VERDICT_USED;
+	return from->nr_rows ? VERDICT_FUNCTION : VERDICT_FILTERED;
+}
+
+void tally__add(struct tally *tally, const struct site *site, enum selection selection,
+		const struct step *step)
+{
+	u32 place =
+		tally->by_function ? site->location.function : find_place(tally, site, selection);
+	struct event_hits *event = array__at(&tally->events, site->record->event);
+	struct hits *hits = array__at(&event->of_place, place);
+	struct view *view = tally->view;
+
+	hits->samples++;
+	if (step->closes_window) {
+		struct group_tally *sums = array__at(&tally->groups, step->window.group->index);
+		enum verdict verdict = add_window(tally, sums, &step->window,
+						  tally->starts.items[step->series], place);
+
+		hits->closing++;
+		sums->verdicts[verdict]++;
+		if (unlikely(view->observe)) {
+			struct window judged = step->window;
+
+			judged.verdict = verdict;
+			view->observe(view, site, &judged);
+		}
+		return;
+	}
+	hits->weight += step->weight;
+	hits->squared_weight += step->weight * step->weight;
+	if (step->series != NO_INDEX)
+		*array__at(&tally->starts, step->series) = place;
+	if (unlikely(view->observe) && selection == SELECTED)
+		view->observe(view, site, NULL);
+}
+
+u32 tally__finish(struct tally *tally, size_t nr_events, const struct pairing *pairing)
+{
+	array__extend(&tally->events, nr_events);
+	array__extend(&tally->groups, pairing->groups.count);
+	for (size_t i = 0; i < tally->groups.count; i++) {
+		struct group_tally *sums = &tally->groups.items[i];
+
+		sums->functions.nr = sums->rows.nr = pairing->groups.items[i]->nr;
+	}
+	array__for_each (hits, &tally->events) {
+		for (u32 f = tally->places.count; tally->by_function && f < hits->of_place.count;
+		     f++)
+			intern_place(tally, (u32[]){ f, SELECTED, 1, f });
+	}
+	return tally->places.count;
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The sums that one view keeps while samples stream by. Samples are summed by place: a function
+ * together with the rows that a sample there belongs to. Windows are summed by function, for the
+ * interrupt's cost, whatever the view and the filter; and again by row.
+ */
+#pragma once
+
+#include "util/analysis/filter.h"
+#include "util/analysis/ledger.h"
+#include "util/analysis/ratio-method.h"
+
+struct place {
+	u32 function;
+	u32 selection; /* an enum selection; only a SELECTED place has rows */
+	u32 nr_rows;
+	u32 rows[];
+};
+
+struct event_hits {
+	ARRAY(struct hits) of_place;
+};
+
+struct group_tally {
+	struct ledger functions, rows;
+	struct ledger origins; /* per place, with no counts: only where its windows ended */
+	ARRAY(u64) merged;     /* per place */
+	u64 verdicts[NR_VERDICTS];
+};
+
+/* Set the first two fields of a zeroed one. */
+struct tally {
+	struct view *view;
+	/* No filter and a row per function: places and rows then have the functions' numbers. */
+	bool by_function;
+
+	ARRAY(struct event_hits) events;
+	ARRAY(struct group_tally) groups;
+	struct hashmap places;
+	ARRAY(u32) starts; /* per series: the place of its latest sample */
+};
+
+void tally__release(struct tally *tally);
+
+/* Gives a window that is usable so far this view's verdict, and shows it to the view. */
+void tally__add(struct tally *tally, const struct site *site, enum selection selection,
+		const struct step *step);
+
+/* After the last sample: gives every place its description, and returns how many there are. */
+u32 tally__finish(struct tally *tally, size_t nr_events, const struct pairing *pairing);
+
+static inline const struct place *tally__place(const struct tally *tally, u32 place)
+{
+	return hashmap__key(&tally->places, place);
+}
+
+static inline const struct ledger *tally__row_ledger(const struct tally *tally, u32 group)
+{
+	const struct group_tally *sums = &tally->groups.items[group];
+
+	return tally->by_function ? &sums->functions : &sums->rows;
+}
+
+/* Zero where the event has no samples in the place. */
+static inline struct hits tally__hits(const struct tally *tally, u32 event, u32 place)
+{
+	const struct event_hits *hits = &tally->events.items[event];
+
+	return place < hits->of_place.count ? hits->of_place.items[place] : (struct hits){ 0 };
+}

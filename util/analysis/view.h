@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A view says which rows a sample belongs to, and what they are called. The analysis does the
+ * rest: a window counts for each row that both its ends belong to. Embed one as the first member
+ * of your own state.
+ */
+#pragma once
+
+#include "util/analysis/table.h"
+#include "util/symbols/machine.h"
+
+enum {
+	VIEW_ROWS_MAX = 512
+};
+
+/* A sample and where it fell. */
+struct site {
+	struct machine *machine;
+	const struct recording *recording;
+	const struct record *record;
+	u32 thread;
+	struct location location;
+};
+
+struct view {
+	/*
+	 * Fills `rows` with distinct, dense numbers, innermost first, and returns how many. NULL
+	 * means that a row is a function, under the machine's number for it, which is fastest.
+	 */
+	size_t (*rows_of)(struct view *view, const struct site *site, u32 *rows);
+
+	/* Fills the labels, function and object of a row. Text goes in the table's arena. */
+	void (*label)(struct view *view, struct machine *machine, struct table *table,
+		      struct row *row);
+
+	/*
+	 * Optional. Sees each sample that passes the filter or closes a window, with that window,
+	 * its verdict final for this view, or else NULL.
+	 */
+	void (*observe)(struct view *view, const struct site *site, const struct window *window);
+
+	const struct table_key *keys;
+	size_t nr_keys;
+
+	struct table *table; /* the result, which the view's owner frees */
+};
