@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/output/columns.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "util/base/text.h"
+
+enum {
+	MOST_EVENT_SHARES = 4
+};
+
+char *format__count(char *cell, u64 count)
+{
+	char digits[24], *end = cell;
+	int length = sprintf(digits, "%" PRIu64, count);
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*end++ = ',';
+		*end++ = digits[i];
+	}
+	*end = '\0';
+	return cell;
+}
+
+char *format__share(char *cell, double share)
+{
+	snprintf(cell, CELL_SIZE, "%.1f%%", 100 * share);
+	return cell;
+}
+
+/* The same down a column, so that it lines up, but for values too small or large for that. */
+static int decimals(double value, const struct table_metric *metric)
+{
+	double usual = fabs(metric->overall * metric->scale);
+
+	value = fabs(value);
+	if (value >= 1000 || usual >= 1000)
+		return 0;
+	if (*metric->suffix || value >= 100 || usual >= 100)
+		return 1;
+	return usual > 0 && usual < 0.5 ? MIN((int)ceil(2 - log10(usual)), 9) : 2;
+}
+
+char *format__value(char *cell, double value, const struct table_metric *metric)
+{
+	value *= metric->scale;
+	if (isnan(value))
+		snprintf(cell, CELL_SIZE, "-");
+	else
+		snprintf(cell, CELL_SIZE, "%.*f%s", decimals(value, metric), value, metric->suffix);
+	return cell;
+}
+
+char *format__figure(char *cell, const struct figure *figure, const struct table_metric *metric)
+{
+	double value = figure->value * metric->scale;
+	double below = value - figure->low * metric->scale;
+	double above = figure->high * metric->scale - value;
+	size_t used = strlen(format__value(cell, figure->value, metric));
+	int places = decimals(value, metric);
+
+	if (isnan(value))
+		return cell;
+	if (fabs(above - below) <= MAX(0.3 * MAX(above, below), pow(10, -places)))
+		snprintf(cell + used, CELL_SIZE - used, " ± %.*f", places, MAX(above, below));
+	else
+		snprintf(cell + used, CELL_SIZE - used, " (%.*f-%.*f)", places, value - below,
+			 places, value + above);
+	return cell;
+}
+
+char *columns__cell(const struct columns *columns, const struct column *column,
+		    const struct row *row)
+{
+	const struct table *table = columns->table;
+	char cell[CELL_SIZE];
+
+	switch (column->kind) {
+	case COLUMN_SHARE:
+		return xstrdup(format__share(cell, row->share));
+	case COLUMN_SELF:
+		return xstrdup(format__share(cell, row->self_share));
+	case COLUMN_EVENT_SHARE:
+		return xstrdup(format__share(cell, row->event_share[column->index]));
+	case COLUMN_METRIC:
+		if (columns->raw)
+			return xstrdup(format__value(cell, row->figures[column->index].raw,
+						     &table->metrics.items[column->index]));
+		return xstrdup(format__figure(cell, &row->figures[column->index],
+					      &table->metrics.items[column->index]));
+	case COLUMN_WINDOWS:
+		return xstrdup(format__count(cell, row->windows));
+	case COLUMN_SAMPLES:
+		return xstrdup(format__count(cell, row->samples));
+	default:
+		return text__printable(table->keys.items[column->index].kind == KEY_PATH
+					       ? text__base_name(row->labels[column->index])
+					       : row->labels[column->index]);
+	}
+}
+
+/* In a table that has both methods. */
+static bool uses_ratio(const struct row *row, const struct table *table)
+{
+	for (size_t i = 0; table->method == METHOD_WINDOWS && i < table->metrics.count; i++) {
+		if (row->figures[i].method == METHOD_RATIO && !row->figures[i].flags)
+			return true;
+	}
+	return false;
+}
+
+char *row__marks(const struct row *row, const struct table *table)
+{
+	char marks[CELL_SIZE] = "", *end = marks;
+
+	if (uses_ratio(row, table))
+		end += sprintf(end, " [ratio]");
+	for (int flag = 0; flag < NR_FLAGS; flag++) {
+		if (row->flags & 1U << flag)
+			end += sprintf(end, " [%s]", flag__name(flag));
+	}
+	return xstrdup(marks + (end != marks));
+}
+
+static char *keep_printable(struct columns *columns, const char *text)
+{
+	AUTO_FREE char *printable = text__printable(text);
+
+	return arena__strdup(&columns->arena, printable);
+}
+
+static void add_column(struct columns *columns, enum column_kind kind, u32 index, const char *title)
+{
+	*array__add(&columns->list) =
+		(struct column){ kind, index, keep_printable(columns, title),
+				 kind == COLUMN_KEY &&
+					 columns->table->keys.items[index].kind != KEY_NUMBER };
+}
+
+static void add_share_column(struct columns *columns, enum column_kind kind, u32 index,
+			     const char *event)
+{
+	char *title = arena__strdup(&columns->arena, event);
+
+	if (!strchr(title, ':'))
+		*title = (char)toupper((u8)*title);
+	add_column(columns, kind, index, strcmp(title, "Cpu-clock") != 0 ? title : "CPU time");
+}
+
+static void choose_columns(struct columns *columns)
+{
+	const struct table *table = columns->table;
+	size_t shares = 0;
+
+	add_share_column(columns, COLUMN_SHARE, 0, table->share_event);
+	if (table->inclusive)
+		add_column(columns, COLUMN_SELF, 0, "Self");
+	for (u32 i = 0; i < table->events.count; i++) {
+		if (table->events.items[i].shows_share && shares++ < MOST_EVENT_SHARES)
+			add_share_column(columns, COLUMN_EVENT_SHARE, i,
+					 table->events.items[i].name);
+	}
+	for (u32 i = 0; i < table->metrics.count; i++) {
+		const struct table_metric *metric = &table->metrics.items[i];
+
+		add_column(columns, COLUMN_METRIC, i,
+			   metric->core_type ? arena__printf(&columns->arena, "%s (%s)",
+							     metric->title, metric->core_type)
+					     : metric->title);
+	}
+	if (table->method == METHOD_WINDOWS)
+		add_column(columns, COLUMN_WINDOWS, 0, "Windows");
+	else
+		add_column(columns, COLUMN_SAMPLES, 0, "Samples");
+	for (u32 i = 0; i < table->keys.count; i++) {
+		if (table->keys.items[i].kind != KEY_IMPLIED)
+			add_column(columns, COLUMN_KEY, i, table->keys.items[i].title);
+	}
+}
+
+static void print_amount(FILE *out, double amount, bool in_nanoseconds)
+{
+	char cell[CELL_SIZE];
+
+	if (in_nanoseconds && amount >= 1e6)
+		fprintf(out, "%.1f ms", amount / 1e6);
+	else if (in_nanoseconds)
+		fprintf(out, "%.0f µs", amount / 1e3);
+	else if (amount >= 950000)
+		fprintf(out, "%.1fM", amount / 1e6);
+	else
+		fputs(format__count(cell, (u64)rint(amount)), out);
+}
+
+static void print_lengths(FILE *out, const struct table_group *group)
+{
+	if (group->core_type)
+		fprintf(out, "%s: ", group->core_type);
+	fprintf(out, "%s every ", group->leader);
+	print_amount(out, group->period, group->in_nanoseconds);
+	fputs(", windows of ", out);
+	print_amount(out, group->shortest, group->in_nanoseconds);
+	if (group->longest > group->shortest) {
+		fputs(" to ", out);
+		print_amount(out, group->longest, group->in_nanoseconds);
+	}
+}
+
+static void print_verdicts(FILE *out, const struct table *table)
+{
+	const char *separator = " (";
+	char cell[CELL_SIZE];
+
+	fprintf(out, "%s used, ", format__count(cell, table->windows[VERDICT_USED]));
+	fprintf(out, "%s discarded",
+		format__count(cell, table__total_windows(table) - table->windows[VERDICT_USED]));
+	for (int verdict = VERDICT_USED + 1; verdict < NR_VERDICTS; verdict++) {
+		if (!table->windows[verdict])
+			continue;
+		fprintf(out, "%s%s %s", separator, verdict__name(verdict),
+			format__count(cell, table->windows[verdict]));
+		separator = ", ";
+	}
+	fputs(*separator == ',' ? ")" : "", out);
+}
+
+static void print_costs(FILE *out, const struct columns *columns, u32 group)
+{
+	bool any = false, measurable = false;
+
+	array__for_each (cost, &columns->table->costs) {
+		int places = cost->value < 10 ? 2 : 0;
+
+		measurable |= cost->group == group && cost->error > 0;
+		if (cost->group != group || cost->value <= cost->error || cost->value < 0.005)
+			continue;
+		fprintf(out, "%s %.*f ± %.*f %s%s", any ? " and" : "\nan interrupt adds", places,
+			cost->value, places, cost->error, cost->in_nanoseconds ? "ns of " : "",
+			cost->event);
+		any = true;
+	}
+	if (any)
+		fprintf(out, " to a window; %s below", columns->raw ? "NOT removed" : "removed");
+	else if (measurable)
+		fputs("\nan interrupt adds nothing measurable to a window", out);
+}
+
+static void print_heading(FILE *out, const struct columns *columns)
+{
+	const struct table *table = columns->table;
+	char cell[CELL_SIZE];
+
+	for (u32 i = 0; i < table->groups.count; i++) {
+		print_lengths(out, &table->groups.items[i]);
+		if (table->groups.count == 1) {
+			fputs(": ", out);
+			print_verdicts(out, table);
+		}
+		print_costs(out, columns, i);
+		fputc('\n', out);
+	}
+	if (table->groups.count > 1) {
+		fputs("windows: ", out);
+		print_verdicts(out, table);
+	}
+	if (table->method != METHOD_WINDOWS)
+		fprintf(out, "%s samples and no windows: %s", format__count(cell, table->samples),
+			table->method == METHOD_RATIO
+				? "metrics are ratios of each event's separate samples"
+				: "a flat profile");
+}
+
+static void write_heading(struct columns *columns)
+{
+	AUTO_FREE char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	char *rest;
+
+	if (!out)
+		return;
+	print_heading(out, columns);
+	fclose(out);
+	rest = text;
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		if (*line)
+			*array__add(&columns->heading) = keep_printable(columns, line);
+	}
+}
+
+static void write_footnotes(struct columns *columns)
+{
+	const struct table *table = columns->table;
+	unsigned int flags = 0;
+	bool ratio = false;
+
+	array__for_each (row, &table->rows) {
+		flags |= row->flags;
+		ratio |= uses_ratio(row, table);
+	}
+	if (ratio)
+		*array__add(&columns->footnotes) = "ratio: windows suit this row less well, so "
+						   "figures come from separate samples";
+	for (int flag = 0; flag < NR_FLAGS; flag++) {
+		if (flags & 1U << flag)
+			*array__add(&columns->footnotes) =
+				arena__printf(&columns->arena, "%s: %s", flag__name(flag),
+					      flag__explanation(flag, table));
+	}
+	if (table->skid_assumed)
+		*array__add(&columns->footnotes) =
+			"intervals of ratios allow for skid, as the samples are not precise (:pp)";
+}
+
+void columns__init(struct columns *columns, const struct table *table, bool raw)
+{
+	*columns = (struct columns){ .table = table, .raw = raw };
+	choose_columns(columns);
+	write_heading(columns);
+	write_footnotes(columns);
+}
+
+void columns__release(struct columns *columns)
+{
+	array__release(&columns->list);
+	array__release(&columns->heading);
+	array__release(&columns->footnotes);
+	arena__release(&columns->arena);
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A table as people read it: its columns, the text of each cell, and the notes around it. Every
+ * view for people takes its words and digits from here, which is why they agree. All text that
+ * comes out is printable.
+ */
+#pragma once
+
+#include "util/analysis/table.h"
+
+enum column_kind {
+	COLUMN_SHARE,
+	COLUMN_SELF,
+	COLUMN_EVENT_SHARE,
+	COLUMN_METRIC,
+	COLUMN_WINDOWS,
+	COLUMN_SAMPLES,
+	COLUMN_KEY,
+};
+
+struct column {
+	enum column_kind kind;
+	u32 index; /* into the table's events, metrics or keys */
+	const char *title;
+	bool left_aligned;
+};
+
+struct columns {
+	const struct table *table;
+	bool raw; /* show uncorrected values */
+	ARRAY(struct column) list;
+	ARRAY(const char *) heading;   /* what was measured and what was removed */
+	ARRAY(const char *) footnotes; /* each mark that a row has, explained */
+	struct arena arena;
+};
+
+/* Room for any cell but a key's. */
+enum {
+	CELL_SIZE = 64
+};
+
+void columns__init(struct columns *columns, const struct table *table, bool raw);
+void columns__release(struct columns *columns);
+
+/* The caller frees these two. Marks are "[ratio]", "[few]" and so on, or "". */
+ALLOCATES char *columns__cell(const struct columns *columns, const struct column *column,
+			      const struct row *row);
+ALLOCATES char *row__marks(const struct row *row, const struct table *table);
+
+/* "3.61 ± 0.04", "0.8 (0.2-7.1)" where the interval is lopsided, or "-". Returns `cell`. */
+char *format__figure(char *cell, const struct figure *figure, const struct table_metric *metric);
+/* A single value of a metric, to three significant digits. */
+char *format__value(char *cell, double value, const struct table_metric *metric);
+/* "48,211" */
+char *format__count(char *cell, u64 count);
+/* "41.2%" */
+char *format__share(char *cell, double share);

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/output/grid.h"
+
+#include "util/base/text.h"
+
+/* A longer cell pushes the rest of its line aside rather than widen every line. */
+enum {
+	WIDEST_COLUMN = 60
+};
+
+void grid__add(struct grid *grid, char *text, bool left_aligned)
+{
+	size_t width = text__width(text), *widest = array__at(&grid->widths, grid->column++);
+
+	*array__add(&grid->cells) = (struct grid_cell){ text, width, left_aligned, false };
+	*widest = MAX(*widest, MIN(width, WIDEST_COLUMN));
+}
+
+void grid__end_line(struct grid *grid)
+{
+	if (grid->column)
+		grid->cells.items[grid->cells.count - 1].ends_line = true;
+	grid->column = 0;
+}
+
+void grid__write(const struct grid *grid, FILE *out)
+{
+	size_t column = 0, spaces = 1;
+
+	array__for_each (cell, &grid->cells) {
+		size_t padding = grid->widths.items[column] - MIN(cell->width, WIDEST_COLUMN);
+
+		spaces += cell->left_aligned ? 0 : padding;
+		for (; *cell->text && spaces; spaces--)
+			putc_unlocked(' ', out);
+		fputs_unlocked(cell->text, out);
+		spaces += 2 + (cell->left_aligned ? padding : 0);
+		column++;
+		if (cell->ends_line) {
+			putc_unlocked('\n', out);
+			column = 0;
+			spaces = 1;
+		}
+	}
+}
+
+void grid__release(struct grid *grid)
+{
+	array__for_each (cell, &grid->cells)
+		free(cell->text);
+	array__release(&grid->cells);
+	array__release(&grid->widths);
+}

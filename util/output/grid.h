@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Lines of printable cells, written with their columns lined up. */
+#pragma once
+
+#include "util/base/array.h"
+
+struct grid_cell {
+	char *text;
+	size_t width;
+	bool left_aligned, ends_line;
+};
+
+/* A zeroed one is empty. */
+struct grid {
+	ARRAY(struct grid_cell) cells;
+	ARRAY(size_t) widths;
+	size_t column;
+};
+
+/* Takes over `text`. */
+void grid__add(struct grid *grid, char *text, bool left_aligned);
+void grid__end_line(struct grid *grid);
+void grid__write(const struct grid *grid, FILE *out);
+void grid__release(struct grid *grid);

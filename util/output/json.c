@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/output/json.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "util/base/text.h"
+#include "util/output/formats.h"
+
+enum {
+	SCHEMA = 1
+};
+
+struct json_object *json__text(const char *text)
+{
+	AUTO_FREE char *printable = text ? text__printable(text) : NULL;
+
+	return text ? json_object_new_string(printable) : NULL;
+}
+
+struct json_object *json__number(double number)
+{
+	struct json_object *object;
+
+	if (!isfinite(number))
+		return NULL;
+	object = json_object_new_double(number);
+	json_object_set_serializer(object, json_object_double_to_json_string, "%.9g", NULL);
+	return object;
+}
+
+void json__set(struct json_object *object, const char *key, struct json_object *value)
+{
+	json_object_object_add_ex(object, key, value,
+				  JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT);
+}
+
+void json__set_named(struct json_object *object, const char *name, struct json_object *value)
+{
+	AUTO_FREE char *key = text__printable(name);
+
+	json_object_object_add(object, key, value);
+}
+
+static struct json_object *add_object(struct json_object *parent, const char *key)
+{
+	struct json_object *child = json_object_new_object();
+
+	json__set(parent, key, child);
+	return child;
+}
+
+static struct json_object *add_array(struct json_object *parent, const char *key)
+{
+	struct json_object *child = json_object_new_array_ext(1);
+
+	json__set(parent, key, child);
+	return child;
+}
+
+static void add_flags(struct json_object *parent, unsigned int flags)
+{
+	struct json_object *names = add_array(parent, "flags");
+
+	for (int flag = 0; flag < NR_FLAGS; flag++) {
+		if (flags & 1U << flag)
+			json_object_array_add(names, json_object_new_string(flag__name(flag)));
+	}
+}
+
+struct json_object *json__figure(const struct figure *figure)
+{
+	struct json_object *object = json_object_new_object();
+
+	json__set(object, "value", json__number(figure->value));
+	json__set(object, "low", json__number(figure->low));
+	json__set(object, "high", json__number(figure->high));
+	json__set(object, "raw", json__number(figure->raw));
+	json__set(object, "method", json_object_new_string(method__name(figure->method)));
+	if (figure->flags)
+		add_flags(object, figure->flags);
+	return object;
+}
+
+struct json_object *json__row(const struct row *row, const struct table *table)
+{
+	struct json_object *object = json_object_new_object(), *counts, *metrics, *shares = NULL;
+
+	for (size_t i = 0; i < table->keys.count; i++) {
+		json__set(object, table->keys.items[i].name,
+			  table->keys.items[i].kind == KEY_NUMBER
+				  ? json_object_new_int64(strtoll(row->labels[i], NULL, 10))
+				  : json__text(row->labels[i]));
+	}
+	json__set(object, "samples", json_object_new_uint64(row->samples));
+	json__set(object, "windows", json_object_new_uint64(row->windows));
+	json__set(object, "share", json__number(row->share));
+	if (table->inclusive)
+		json__set(object, "self_share", json__number(row->self_share));
+	counts = add_object(object, "counts");
+	for (size_t i = 0; i < table->events.count; i++) {
+		const struct table_event *event = &table->events.items[i];
+
+		if (event->in_windows)
+			json__set_named(counts, event->name,
+					json_object_new_uint64(row->counts[i]));
+		if (event->shows_share) {
+			shares = shares ?: add_object(object, "event_shares");
+			json__set_named(shares, event->name, json__number(row->event_share[i]));
+		}
+	}
+	metrics = add_object(object, "metrics");
+	for (size_t i = 0; i < table->metrics.count; i++)
+		json__set_named(metrics, table->metrics.items[i].name,
+				json__figure(&row->figures[i]));
+	add_flags(object, row->flags);
+	return object;
+}
+
+static void add_windows(struct json_object *summary, const struct table *table)
+{
+	struct json_object *windows = add_object(summary, "windows"), *discarded;
+
+	json__set(windows, "total", json_object_new_uint64(table__total_windows(table)));
+	json__set(windows, "used", json_object_new_uint64(table->windows[VERDICT_USED]));
+	discarded = add_object(windows, "discarded");
+	for (int verdict = VERDICT_USED + 1; verdict < NR_VERDICTS; verdict++) {
+		if (table->windows[verdict])
+			json__set(discarded, verdict__name(verdict),
+				  json_object_new_uint64(table->windows[verdict]));
+	}
+}
+
+static struct json_object *describe_group(const struct table *table, u32 index)
+{
+	const struct table_group *group = &table->groups.items[index];
+	struct json_object *object = json_object_new_object(), *costs, *errors;
+
+	json__set(object, "leader", json__text(group->leader));
+	json__set(object, "core_type", json__text(group->core_type));
+	json__set(object, "period", json__number(group->period));
+	json__set(object, "shortest_window", json__number(group->shortest));
+	json__set(object, "longest_window", json__number(group->longest));
+	costs = add_object(object, "interrupt_cost");
+	errors = add_object(object, "interrupt_cost_error");
+	array__for_each (cost, &table->costs) {
+		if (cost->group == index) {
+			json__set_named(costs, cost->event, json__number(cost->value));
+			json__set_named(errors, cost->event, json__number(cost->error));
+		}
+	}
+	return object;
+}
+
+static struct json_object *describe_metric(const struct table_metric *metric)
+{
+	struct json_object *object = json_object_new_object();
+
+	json__set(object, "formula", json__text(metric->formula));
+	json__set(object, "core_type", json__text(metric->core_type));
+	json__set(object, "overall", json__number(metric->overall));
+	return object;
+}
+
+struct json_object *json__summary(const struct table *table)
+{
+	struct json_object *summary = json_object_new_object(), *part;
+
+	json__set(summary, "schema", json_object_new_int(SCHEMA));
+	json__set(summary, "method", json_object_new_string(method__name(table->method)));
+	json__set(summary, "samples", json_object_new_uint64(table->samples));
+	json__set(summary, "selected_samples", json_object_new_uint64(table->selected_samples));
+	json__set(summary, "share_of", json__text(table->share_event));
+	add_windows(summary, table);
+	part = add_object(summary, "interrupt_cost");
+	array__for_each (cost, &table->costs) {
+		if (!json_object_object_get_ex(part, cost->event, NULL))
+			json__set_named(part, cost->event, json__number(cost->value));
+	}
+	part = add_array(summary, "groups");
+	for (u32 i = 0; i < table->groups.count; i++)
+		json_object_array_add(part, describe_group(table, i));
+	part = add_object(summary, "metrics");
+	array__for_each (metric, &table->metrics)
+		json__set_named(part, metric->name, describe_metric(metric));
+	part = add_array(summary, "warnings");
+	array__for_each (warning, &table->warnings)
+		json_object_array_add(part, json__text(*warning));
+	return summary;
+}
+
+static const char *serialise(struct json_object *object, size_t *length)
+{
+	return json_object_to_json_string_length(object, JSON_C_TO_STRING_NOSLASHESCAPE, length);
+}
+
+void json__write(FILE *out, struct json_object *object)
+{
+	size_t length;
+	const char *text = serialise(object, &length);
+
+	fwrite(text, 1, length, out);
+	json_object_put(object);
+}
+
+/* Rows go out one at a time, so that memory does not grow with them. */
+void output__json(FILE *out, const struct table *table)
+{
+	struct json_object *summary = json__summary(table);
+	size_t length;
+	const char *text = serialise(summary, &length);
+
+	fwrite(text, 1, length - strlen("}"), out);
+	json_object_put(summary);
+	fputs(",\"rows\":[", out);
+	array__for_each (row, &table->rows) {
+		fputs(row == table->rows.items ? "\n" : ",\n", out);
+		json__write(out, json__row(row, table));
+	}
+	fputs("]}\n", out);
+}
