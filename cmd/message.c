@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/message.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -38,4 +39,10 @@ int message__usage(const struct error *err)
 {
 	message__failure(err);
 	return EXIT_USAGE;
+}
+
+int message__bad_option(const struct error *err)
+{
+	message__failure(err);
+	return EINVAL;
 }

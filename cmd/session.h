@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One pass over a recording, which gives each of its views a table. */
+#pragma once
+
+#include <argp.h>
+
+#include "util/analysis/filter.h"
+#include "util/analysis/metrics.h"
+#include "util/analysis/view.h"
+
+/* A zeroed one has the defaults. */
+struct session_options {
+	const char *input; /* NULL: perf.data, or without one a pipe on standard input */
+	struct symbol_options symbols;
+	struct filter filter;
+	struct metric_requests metrics;
+};
+
+/* Children for a command's own parser; each takes a struct session_options. */
+extern const struct argp session_input_argp, session_symbols_argp;
+extern const struct argp session_filter_argp, session_metric_argp;
+/* All four. */
+extern const struct argp session_argp;
+
+void session_options__release(struct session_options *options);
+
+/* After the pass, these still answer questions about the rows. */
+struct session {
+	struct reader *reader;
+	struct machine *machine;
+	const char *input;
+	struct symbol_options symbols;
+};
+
+/* Sets each view's table, with the warnings of every stage, and shows progress on a terminal. */
+struct session *session__run(const struct session_options *options, struct view *const *views,
+			     size_t nr_views, struct error *err);
+void session__free(struct session *session);
+DEFINE_FREE_AT_EXIT(session)
+
+void session__print_warnings(const struct table *table);
