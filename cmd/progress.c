@@ -11,10 +11,10 @@ static double seconds(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-struct progress progress__begin(const struct reader *reader)
+struct progress progress__begin(const struct reader *reader, bool wanted)
 {
 	return (struct progress){ .reader = reader,
-				  .wanted = isatty(STDERR_FILENO),
+				  .wanted = wanted && isatty(STDERR_FILENO),
 				  .due = seconds() + 1 };
 }
 

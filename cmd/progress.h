@@ -11,7 +11,7 @@ struct progress {
 	double due;
 };
 
-struct progress progress__begin(const struct reader *reader);
+struct progress progress__begin(const struct reader *reader, bool wanted);
 void progress__update(struct progress *progress);
 /* Wipes the line. */
 void progress__end(struct progress *progress);

@@ -14,6 +14,7 @@ struct session_options {
 	struct symbol_options symbols;
 	struct filter filter;
 	struct metric_requests metrics;
+	bool no_progress;
 };
 
 /* Children for a command's own parser; each takes a struct session_options. */

@@ -196,6 +196,8 @@ static size_t add_metric(struct planner *planner, const struct metric_definition
 			.overall = overall_value(planner, &metric),
 		};
 		for (u32 i = 0; i < expression->nr_inputs; i++) {
+			planner->table->metrics.items[planner->table->metrics.count - 1].of_clock |=
+				counter_at(planner, expression->inputs[i])->kind == COUNTER_CLOCK;
 			planner->used[expression->inputs[i]] = true;
 			planner->in_ratio[expression->inputs[i]] |= metric.by_ratio;
 		}
@@ -353,6 +355,7 @@ static void choose_share(struct planner *planner)
 			planner->table->share_by_cpi = true;
 		}
 	}
+	planner->table->share_of_clock = counters__of_event(counters, best)->kind == COUNTER_CLOCK;
 	planner->table->share_event =
 		arena__strdup(&planner->table->arena, counters__of_event(counters, best)->name);
 }

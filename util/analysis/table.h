@@ -36,6 +36,7 @@ struct table_metric {
 	const char *core_type; /* NULL unless the CPU is hybrid */
 	double scale;	       /* figures times this are what `title` and `suffix` describe */
 	const char *suffix;
+	bool of_clock;	/* it reads a clock, which the rest of the machine disturbs */
 	double overall; /* for the whole recording, or NAN */
 };
 
@@ -96,9 +97,10 @@ struct table {
 	u64 windows[NR_VERDICTS];
 	const char *share_event;
 	double share_total; /* how many such events a share of 1 stands for */
-	bool share_by_cpi;  /* shares are instruction samples weighed by CPI */
-	bool inclusive;	    /* a sample may belong to several rows */
-	bool skid_assumed;  /* some ratio comes from samples that are not precise */
+	bool share_of_clock;
+	bool share_by_cpi; /* shares are instruction samples weighed by CPI */
+	bool inclusive;	   /* a sample may belong to several rows */
+	bool skid_assumed; /* some ratio comes from samples that are not precise */
 	ARRAY(struct table_group) groups;
 	ARRAY(struct table_cost) costs;
 	ARRAY(struct table_event) events;

@@ -251,6 +251,10 @@ static void add_row(struct tabulator *t, u32 id)
 	sum_samples(t, &row, places, nr_places);
 	if (!row.samples)
 		return;
+	if (row.share < t->tally->view->least_share) {
+		*array__add(&table->rows) = row;
+		return;
+	}
 	row.labels = arena__alloc(&table->arena, table->keys.count * sizeof(char *));
 	row.counts = arena__alloc(&table->arena, table->events.count * sizeof(u64));
 	row.event_share = arena__alloc(&table->arena, table->events.count * sizeof(double));
@@ -276,7 +280,7 @@ static u64 count_selected(const struct tabulator *t)
 
 	array__for_each (event, &t->sampled_events) {
 		for (u32 place = 0; place < t->nr_places; place++) {
-			if (tally__place(t->tally, place)->selection == SELECTED)
+			if (tally__place(t->tally, place)->nr_rows)
 				samples += tally__hits(t->tally, *event, place).samples;
 		}
 	}
@@ -322,6 +326,7 @@ static void fill_table(struct tabulator *t)
 
 	for (size_t i = 0; i < view->nr_keys; i++)
 		*array__add(&table->keys) = view->keys[i];
+	table->inclusive = view->inclusive;
 	estimate_costs(t);
 	t->shares = xcalloc(t->nr_places, sizeof(*t->shares));
 	array__for_each (event, &t->plan.share_events)

@@ -42,5 +42,9 @@ struct view {
 	const struct table_key *keys;
 	size_t nr_keys;
 
+	bool inclusive;		/* a sample may belong to several rows */
+	bool needs_call_chains; /* without them it is dropped, and its table stays NULL */
+	double least_share;	/* a smaller row gets no labels, counts or figures */
+
 	struct table *table; /* the result, which the view's owner frees */
 };
