@@ -93,14 +93,15 @@ def swallowed() -> Iterator[Case]:
 
 def visit_lengths() -> Iterator[Case]:
     """A callee of CPI 4 and its caller of CPI 0.5 take turns, so a window can come back."""
-    window = 300
-    for kind, spread in (("even", 0), ("random", 1)):
+    kinds = (("even", 0, fixed()), ("random", 1, fixed()), ("swept", 0.3, varied()))
+    for kind, spread, group in kinds:
+        window = group.window + group.step * (group.steps - 1) / 2
         for length in VISITS_IN_WINDOWS:
             functions = tuple(
                 Function(name, cpi=cpi, visit=length * window, visit_spread=spread)
                 for name, cpi in (("fast", 0.5), ("slow", 4))
             )
-            scenario = Scenario(functions, X86, Group(window=window), order="cyclic")
+            scenario = Scenario(functions, X86, group, order="cyclic")
             targets = {**NEVER_FAR_OFF, **(SHOWN if length >= 3 else {})}
             yield Case(f"visits/{kind}/{length:g}", scenario, targets)
 
@@ -141,6 +142,7 @@ def rough_programs() -> Iterator[Case]:
             yield Case(f"stress/mixed-visits/{setup}", base, HONEST, adjust=with_mixed_visits)
             yield Case(f"stress/heavy-tails/{setup}", base, SHOWN, adjust=with_heavy_tails)
         sweep = Scenario((), X86, varied(leader))
+        yield Case(f"stress/cold-entries/{leader}", sweep, SHOWN, 6_000, adjust=with_cold_entry)
         yield Case(f"stress/costs-differ-30/{leader}", sweep, TIGHT, cost_spread=0.3)
 
 
@@ -148,6 +150,10 @@ def with_mixed_visits(function: Function) -> Function:
     """From 30 to 30,000 instructions, unrelated to the CPI, with the shares as they were."""
     visit = 30 * 10 ** (int(function.name[1:]) % 4)
     return replace(function, visit=visit, weight=function.weight * function.visit / visit)
+
+
+def with_cold_entry(function: Function) -> Function:
+    return replace(function, entry_stall=300)
 
 
 def with_heavy_tails(function: Function) -> Function:

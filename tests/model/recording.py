@@ -100,7 +100,8 @@ def phase_settings(scenario: Scenario, phase: Phase) -> Iterator[Setting]:
             yield from fields(function, "visit", "visit_spread")
             yield "cpi", function.cpi * slowdown
             yield from fields(function, "branch_density", "miss_rate", "stall_share")
-            yield from fields(function, "stall_cycles", "stall_tail", "burstiness", "burst_length")
+            yield from fields(function, "stall_cycles", "stall_tail", "entry_stall")
+            yield from fields(function, "burstiness", "burst_length")
 
 
 def program_settings(scenario: Scenario) -> Iterator[Setting]:

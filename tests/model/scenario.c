@@ -99,6 +99,7 @@ static void read_behaviour(struct behaviour *behaviour)
 	behaviour->stall_share = real("stall_share");
 	behaviour->stall_cycles = real("stall_cycles");
 	behaviour->stall_tail = real("stall_tail");
+	behaviour->entry_stall = real("entry_stall");
 	behaviour->burstiness = real("burstiness");
 	behaviour->burst_length = real("burst_length");
 }

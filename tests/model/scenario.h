@@ -41,7 +41,7 @@ struct function {
 struct behaviour {
 	double weight, visit, visit_spread;
 	double cpi, branch_density, miss_rate;
-	double stall_share, stall_cycles, stall_tail;
+	double stall_share, stall_cycles, stall_tail, entry_stall;
 	double burstiness, burst_length;
 };
 

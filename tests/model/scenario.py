@@ -22,6 +22,7 @@ class Function:
     stall_share: float = 0.4  # of its cycles, those spent in stalls; below 1
     stall_cycles: float = 40  # mean length of a stall
     stall_tail: float = 0  # Pareto index of that length, above 1; 0 for a light tail
+    entry_stall: float = 0  # cycles lost to cold caches as a visit begins, within the CPI
     burstiness: float = 0.5  # stalls and misses swing between 1 - this and 1 + this ...
     burst_length: float = 2_000  # ... about this often
     second_core_slowdown: float = 2  # on the CPI, on a hybrid CPU

@@ -52,12 +52,13 @@ static double draw_stall(struct random *random, const struct behaviour *how, dou
 }
 
 /* Until accumulate() has run, a block's `before` holds its own counts. */
-static void compose_block(struct composer *composer, int function, int64_t instructions)
+static void compose_block(struct composer *composer, int function, int64_t instructions,
+			  double stall)
 {
 	const struct behaviour *how = &composer->behaviours[function];
 	struct block *block = append_block(composer->tape);
 	struct random *random = composer->random;
-	double size = (double)instructions, cycles = size * how->cpi, intensity, stall;
+	double size = (double)instructions, cycles = size * how->cpi, intensity;
 	int64_t *own = block->before.of;
 
 	if (random__chance(random, size / how->burst_length))
@@ -67,7 +68,7 @@ static void compose_block(struct composer *composer, int function, int64_t instr
 	own[INSTRUCTIONS] = instructions;
 	own[BRANCHES] = random__round(random, size * how->branch_density);
 	own[BRANCH_MISSES] = draw_successes(random, own[BRANCHES], how->miss_rate * intensity);
-	stall = draw_stall(random, how, cycles * how->stall_share * intensity);
+	stall += draw_stall(random, how, cycles * how->stall_share * intensity);
 	stall += (double)own[BRANCH_MISSES] * MISS_PENALTY_CYCLES;
 	block->stall = (int64_t)(stall * TICKS_PER_CYCLE);
 	own[CYCLES] = block->stall + (int64_t)(cycles * (1 - how->stall_share) * TICKS_PER_CYCLE);
@@ -81,10 +82,10 @@ static void compose_visit(struct composer *composer, int function)
 	double length = how->visit * random__factor(composer->random, how->visit_spread);
 	int64_t left = random__round(composer->random, MAX(length, 1));
 
-	while (left > 0) {
+	for (bool first = true; left > 0; first = false) {
 		int64_t size = 1 + random__below(composer->random, 2 * composer->grain);
 
-		compose_block(composer, function, MIN(size, left));
+		compose_block(composer, function, MIN(size, left), first ? how->entry_stall : 0);
 		left -= size;
 	}
 }
