@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tools/perf-altperiod/counters.h"
+
+#include <errno.h>
+
+#include "tools/perf-altperiod/perf-syscall.h"
+#include "tools/perf-altperiod/refusal.h"
+
+static int open_at(const struct site *site, const struct perf_event_attr *attr, int group_fd)
+{
+	if (site->cgroup_fd >= 0)
+		return perf_syscall__open(attr, site->cgroup_fd, site->cpu, group_fd,
+					  PERF_FLAG_PID_CGROUP);
+	return perf_syscall__open(attr, site->tid, site->cpu, group_fd, 0);
+}
+
+static bool opens_alone(const struct site *site, const struct perf_event_attr *attr)
+{
+	struct perf_event_attr disabled = *attr;
+
+	disabled.disabled = 1;
+	AUTO_CLOSE int fd = open_at(site, &disabled, -1);
+
+	return fd >= 0;
+}
+
+static int explain(const struct site *site, const struct perf_event_attr *attr, const char *name,
+		   u32 position, struct error *err)
+{
+	struct open_attempt attempt = { .attr = attr,
+					.name = name,
+					.pid = site->tid,
+					.cpu = site->cpu,
+					.position = position,
+					.error = errno };
+
+	attempt.opens_alone = position && opens_alone(site, attr);
+	return refusal__explain_open(&attempt, err);
+}
+
+int site__open(const struct site *site, const struct perf_event_attr *attr, const char *name,
+	       struct error *err)
+{
+	int fd = open_at(site, attr, -1);
+
+	return fd < 0 ? explain(site, attr, name, 0, err) : fd;
+}
+
+static int open_all(struct counters *counters, const struct site *site, struct error *err)
+{
+	array__for_each (counter, &counters->plan->counters) {
+		int fd = open_at(site, &counter->attr, counters->count ? counters->fds[0] : -1);
+
+		if (fd < 0)
+			return explain(site, &counter->attr, counter->event->name, counters->count,
+				       err);
+		counters->fds[counters->count++] = fd;
+	}
+	return 0;
+}
+
+static int share_ring(struct counters *counters, u32 pages, struct error *err)
+{
+	if (ring__map(&counters->ring, counters->fds[0], pages, err))
+		return -1;
+	for (u32 i = 0; i < counters->count; i++) {
+		const struct counter_plan *counter = &counters->plan->counters.items[i];
+		int fd = counters->fds[i];
+
+		if (!counter->attr.sample_period)
+			continue;
+		if (perf_syscall__ioctl(fd, PERF_EVENT_IOC_ID, (uintptr_t)&counters->ids[i]) ||
+		    (i && perf_syscall__ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, counters->fds[0])))
+			return error__set_errno(err, "cannot direct the samples of %s to a ring",
+						counter->event->name);
+	}
+	return 0;
+}
+
+int counters__open(struct counters *counters, const struct group_plan *plan,
+		   const struct site *site, u32 pages, struct error *err)
+{
+	*counters = (struct counters){ .plan = plan };
+	if (open_all(counters, site, err) || (pages && share_ring(counters, pages, err))) {
+		counters__close(counters);
+		return -1;
+	}
+	return 0;
+}
+
+void counters__close(struct counters *counters)
+{
+	ring__unmap(&counters->ring);
+	/* The leader goes last: without it, the others would each start to count alone. */
+	while (counters->count)
+		close(counters->fds[--counters->count]);
+}
+
+void counters__enable(const struct counters *counters)
+{
+	perf_syscall__ioctl(counters->fds[0], PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void counters__disable(const struct counters *counters)
+{
+	perf_syscall__ioctl(counters->fds[0], PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void counters__set_period(const struct counters *counters, u32 position, u64 period)
+{
+	perf_syscall__ioctl(counters->fds[position], PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
+}
+
+struct group_counts counters__read(const struct counters *counters)
+{
+	size_t stride = sample_format__stride(&counters->plan->format);
+	u64 words[sizeof(struct group_read) / sizeof(u64) + (size_t)2 * COUNTERS_MAX];
+	const struct group_read *read = (const void *)words;
+	struct group_counts counts = { 0 };
+
+	if (perf_syscall__read(counters->fds[0], words, ARRAY_SIZE(words)) <= 0)
+		return counts;
+	counts.time_enabled = read->time_enabled;
+	counts.time_running = read->time_running;
+	for (size_t i = 0; i < read->count; i++) {
+		counts.values[i] = read->values[i * stride];
+		if (counters->plan->format.counts_lost)
+			counts.lost += read->values[i * stride + 1];
+	}
+	return counts;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A group, open in the kernel on one thread or CPU. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "tools/perf-altperiod/group-plan.h"
+#include "tools/perf-altperiod/ring.h"
+
+/* Where events are counted: a thread on any CPU, or a CPU, perhaps only while a cgroup runs. */
+struct site {
+	pid_t tid;     /* 0 for the caller, -1 for any */
+	int cpu;       /* -1 for any */
+	int cgroup_fd; /* -1 for any */
+};
+
+#define THREAD_SITE(thread) ((struct site){ .tid = (thread), .cpu = -1, .cgroup_fd = -1 })
+
+/* Zeroed counters are closed. Positions are those of the plan's counters. */
+struct counters {
+	const struct group_plan *plan;
+	u32 count;
+	int fds[COUNTERS_MAX];
+	u64 ids[COUNTERS_MAX]; /* the kernel's, for those that sample */
+	struct ring ring;
+};
+
+struct group_counts {
+	u64 time_enabled, time_running; /* ns */
+	u64 lost;			/* samples of all counters, where the kernel tells */
+	u64 values[COUNTERS_MAX];
+};
+
+/* One event, with the kernel's refusal explained. Returns its descriptor. */
+int site__open(const struct site *site, const struct perf_event_attr *attr, const char *name,
+	       struct error *err);
+
+/* Opens the group, disabled, with a ring unless `pages` is 0. The error's code is the errno. */
+int counters__open(struct counters *counters, const struct group_plan *plan,
+		   const struct site *site, u32 pages, struct error *err);
+void counters__close(struct counters *counters);
+
+/* On counters that are open these fail only once the thread has gone, and then do nothing. */
+void counters__enable(const struct counters *counters);
+void counters__disable(const struct counters *counters);
+/* The counter starts a whole new period. */
+void counters__set_period(const struct counters *counters, u32 position, u64 period);
+struct group_counts counters__read(const struct counters *counters);
+
+/* The position of the counter with the kernel's id. */
+static inline u32 counters__position(const struct counters *counters, u64 id)
+{
+	u32 position = counters->count - 1;
+
+	while (position && counters->ids[position] != id)
+		position--;
+	return position;
+}

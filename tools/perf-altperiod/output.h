@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Where a recording goes, and the tally of what went there. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "util/base/error.h"
+
+/* Events are numbered as in plan.events. Records are valid during the call. */
+struct sampler_output {
+	void *context;
+	u32 series_max;
+
+	/* The id of an event in one run of counts. Runs are numbered from 0, below series_max. */
+	u64 (*id)(void *context, u32 event, u32 series);
+	/* A failure of these two shows at the end of the round. */
+	void (*take)(void *context, const struct perf_event_header *record);
+	/* For a record without sample id fields, about what was there before the recording. */
+	void (*take_described)(void *context, const struct perf_event_header *record);
+	/* Is told each code address in a sample. */
+	void (*note_address)(void *context, u64 address);
+	/* Every ring has been emptied once more. */
+	int (*end_round)(void *context, struct error *err);
+};
+
+struct tally {
+	u64 windows, long_samples, side_samples;
+	u64 switched_windows; /* left out for spanning a context switch */
+	u64 lost_records;
+	u64 throttles;
+	u32 threads;
+	u32 missed_threads; /* that ran unsampled for the reason in `obstacle` */
+	u32 offline_cpus;   /* that went away while being recorded */
+	struct error obstacle;
+
+	/*
+	 * How much of the target lies in recorded intervals, and how much there was: in the
+	 * leader's events where the kernel can count those without a counter of the PMU, else in
+	 * running time.
+	 */
+	u64 covered, total;
+};

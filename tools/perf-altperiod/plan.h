@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From what the user asked for to what will be opened, tried out on this machine. */
+#pragma once
+
+#include "tools/perf-altperiod/group-plan.h"
+#include "tools/perf-altperiod/probe.h"
+
+/* With neither events nor presets, the default group is recorded. */
+struct plan_request {
+	ARRAY(const char *) events;  /* -e arguments */
+	ARRAY(const char *) presets; /* -M arguments */
+	struct sample_format format; /* the plan sets counts_lost itself */
+	bool exact_window;
+	bool windows_only;
+};
+
+/* An event as the recording shows it. */
+struct planned_event {
+	struct perf_event_attr attr;
+	const char *name;
+	const struct event_spec *spec;
+	bool member; /* of the same group as the event before it */
+};
+
+struct plan {
+	ARRAY(struct group_plan) groups;
+	ARRAY(struct planned_event) events; /* all groups, then the side samples' */
+	ARRAY(const char *) notices;	    /* where it departs from what was asked; untrusted */
+	struct sample_format format;
+	struct kernel_features features;
+	struct pmu_list cores;
+	bool samples_kernel;
+
+	struct event_list named, automatic;
+	struct arena text;
+};
+
+/*
+ * Calibrates where the request leaves the choice open. `*bad_request` tells a request that no
+ * machine could meet from one that this machine cannot.
+ */
+struct plan *plan__new(const struct plan_request *request, bool *bad_request, struct error *err);
+void plan__free(struct plan *plan);
+DEFINE_FREE_AT_EXIT(plan)

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tools/perf-altperiod/rhythm.h"
+
+#include <math.h>
+
+#include "tools/perf-altperiod/clock.h"
+
+enum {
+	/* The longest window over the shortest: enough for a regression on their length. */
+	WINDOW_RANGE = 10,
+	/* Readers know a window by its being at most a quarter of the period. This leaves room. */
+	PERIOD_PER_WINDOW = 5,
+	/* A fixed window must be so many times the cost, whose variation it cannot reveal. */
+	WINDOW_PER_COST = 5,
+};
+
+/* The share of the running time that interrupts may take. */
+#define OVERHEAD 0.03
+/* What a busy core retires, for turning a period of time into instructions. */
+#define INSTRUCTIONS_PER_CYCLE 2
+/* The kernel does not set its timer closer than this. */
+#define CLOCK_RESOLUTION (10 * NS_PER_US)
+
+static const struct habits {
+	u64 period_min, period_max;
+	u64 window_min;
+	u64 slack;	 /* assumed, where it was not measured to be more */
+	u64 safe_window; /* long enough to need no calibration */
+} hardware_habits = { 1000000, 100000000, 300, 500, 100000 },
+  rare_hardware_habits = { 100000, 100000, 300, 500, 0 },
+  /* The longest period still gives half a second some hundreds of windows. */
+	clock_habits = { 500 * NS_PER_US, NS_PER_MS, CLOCK_RESOLUTION, CLOCK_RESOLUTION,
+			 100 * NS_PER_US },
+  software_habits = { 200, 200, 3, 0, 0 };
+
+static const struct habits *habits_of(enum event_kind kind)
+{
+	if (event_kind__is_cycles_or_instructions(kind))
+		return &hardware_habits;
+	if (kind == EVENT_HARDWARE)
+		return &rare_hardware_habits;
+	return kind == EVENT_CLOCK ? &clock_habits : &software_habits;
+}
+
+bool rhythm__needs_costs(const struct event_spec *leader, bool exact_window)
+{
+	const struct habits *habits = habits_of(event_kind__of(leader));
+
+	if (!habits->safe_window)
+		return false;
+	return !leader->period ||
+	       (leader->alt_period && leader->alt_period < habits->safe_window && !exact_window);
+}
+
+static u64 rounded_up(double value)
+{
+	double unit = pow(10, fmax(floor(log10(fmax(value, 1))) - 1, 0));
+
+	return (u64)(ceil(value / unit) * unit);
+}
+
+static double events_per_ns(enum event_kind kind, const struct costs *costs)
+{
+	return costs->cycles.events_per_ns *
+	       (kind == EVENT_INSTRUCTIONS ? INSTRUCTIONS_PER_CYCLE : 1);
+}
+
+static u64 choose_period(enum event_kind kind, const struct costs *costs, u32 interrupts)
+{
+	const struct habits *habits = habits_of(kind);
+	double ns = interrupts * costs->cycles.interrupt_ns / OVERHEAD;
+
+	return MIN(MAX(rounded_up(ns * events_per_ns(kind, costs)), habits->period_min),
+		   habits->period_max);
+}
+
+/* Below this, the two overflows share an interrupt, or the window holds none of the program. */
+static u64 shortest_window(enum event_kind kind, const struct costs *costs)
+{
+	double swallowed = costs->leader.cost + (kind == EVENT_CLOCK ? 0 : costs->leader.skid);
+
+	return MAX(rounded_up(swallowed), kind == EVENT_CLOCK ? CLOCK_RESOLUTION : 1);
+}
+
+static void sweep_from(struct rhythm *rhythm, u64 shortest, bool period_is_free)
+{
+	if (period_is_free)
+		rhythm->period = MAX(rhythm->period, shortest * WINDOW_RANGE * PERIOD_PER_WINDOW);
+	rhythm->window_max = MIN(shortest * WINDOW_RANGE, rhythm->period / PERIOD_PER_WINDOW);
+	rhythm->window_min = MIN(shortest, rhythm->window_max / 2);
+}
+
+/* Instructions are taken for cycles here: a window is at risk where its CPI is low. */
+static bool is_swallowed(const struct rhythm *rhythm, enum event_kind kind,
+			 const struct costs *costs)
+{
+	bool wide = rhythm->window_max >= rhythm->window_min * WINDOW_RANGE / 2;
+
+	return rhythm->window_min < shortest_window(kind, costs) ||
+	       (!wide && (double)rhythm->window_min < costs->cycles.cost * WINDOW_PER_COST);
+}
+
+/* Returns whether the period has room for it. */
+static bool widen(struct rhythm *rhythm, u64 shortest, bool period_is_free)
+{
+	struct rhythm wider = *rhythm;
+
+	sweep_from(&wider, MAX(rhythm->window_min, shortest), period_is_free);
+	wider.window_min = MAX(wider.window_min, rhythm->window_min);
+	if (wider.window_max <= rhythm->window_max)
+		return false;
+	*rhythm = wider;
+	return true;
+}
+
+struct rhythm rhythm__choose(const struct event_spec *leader, const struct costs *costs,
+			     u32 interrupts, bool exact_window, bool *widened)
+{
+	enum event_kind kind = event_kind__of(leader);
+	const struct habits *habits = habits_of(kind);
+	u64 shortest = shortest_window(kind, costs);
+	struct rhythm rhythm = {
+		.period = leader->period ?: choose_period(kind, costs, interrupts),
+		.window_min = leader->alt_period,
+		.window_max = leader->alt_period + leader->alt_period_jitter,
+		.period_spread = leader->alt_period_jitter,
+		.slack = habits->slack ? MAX(habits->slack, shortest) : 0,
+	};
+
+	if (!leader->period && !leader->alt_period)
+		sweep_from(&rhythm, MAX(habits->window_min, shortest), true);
+	else if (!leader->period)
+		rhythm.period = MAX(rhythm.period, rhythm.window_max * PERIOD_PER_WINDOW);
+	*widened = leader->alt_period && rhythm__needs_costs(leader, exact_window) &&
+		   !exact_window && is_swallowed(&rhythm, kind, costs) &&
+		   widen(&rhythm, shortest, !leader->period);
+	if (!leader->alt_period || *widened)
+		rhythm.period_spread = rhythm.window_max ? rhythm.period / 8 : 0;
+	rhythm.period_spread = MIN(rhythm.period_spread, rhythm.period / 8);
+	/* Without a measure, a cycle or an instruction is taken to last a third of a nanosecond. */
+	rhythm.side_interval_ns = (u64)((double)rhythm.period / (events_per_ns(kind, costs) ?: 3));
+	return rhythm;
+}

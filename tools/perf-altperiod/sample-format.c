@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tools/perf-altperiod/sample-format.h"
+
+/* The registers that an unwinder may need, as bits of <asm/perf_regs.h>. */
+#if defined(__x86_64__)
+#define UNWIND_REGISTERS 0xff0fffULL /* all but the data segments, which the kernel refuses */
+#elif defined(__aarch64__)
+#define UNWIND_REGISTERS 0x1ffffffffULL
+#else
+#define UNWIND_REGISTERS 0ULL
+#endif
+
+enum {
+	BARE_SAMPLE_SIZE = 192,
+	CALL_CHAIN_SIZE = 256,
+	BRANCH_STACK_SIZE = 32 * sizeof(struct perf_branch_entry),
+};
+
+size_t sample_format__typical_size(const struct sample_format *format)
+{
+	return BARE_SAMPLE_SIZE + (format->call_graph ? CALL_CHAIN_SIZE : 0) +
+	       (format->call_graph == CALL_GRAPH_DWARF ? format->stack_size : 0) +
+	       (format->branch_filter ? BRANCH_STACK_SIZE : 0);
+}
+
+int sample_format__check(const struct sample_format *format, struct error *err)
+{
+	if (format->call_graph == CALL_GRAPH_DWARF && !UNWIND_REGISTERS)
+		return error__set(err, "DWARF call graphs need x86-64 or arm64.\nUse -g instead.");
+	return 0;
+}
+
+void sample_format__set_common(const struct sample_format *format, struct perf_event_attr *attr)
+{
+	attr->sample_type =
+		PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	if (format->cpu_wide)
+		attr->sample_type |= PERF_SAMPLE_CPU;
+	attr->sample_id_all = 1;
+	attr->use_clockid = format->use_clockid;
+	attr->clockid = format->clockid;
+}
+
+void sample_format__set_side(const struct sample_format *format, struct perf_event_attr *attr)
+{
+	sample_format__set_common(format, attr);
+	if (format->call_graph)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (format->call_graph == CALL_GRAPH_DWARF) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = UNWIND_REGISTERS;
+		attr->sample_stack_user = format->stack_size;
+		attr->exclude_callchain_user = 1;
+	}
+}
+
+void sample_format__set_group(const struct sample_format *format, struct perf_event_attr *attr)
+{
+	sample_format__set_side(format, attr);
+	attr->sample_type |= PERF_SAMPLE_READ;
+	attr->read_format =
+		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	if (format->counts_lost)
+		attr->read_format |= PERF_FORMAT_LOST;
+	if (format->branch_filter) {
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = format->branch_filter;
+	}
+}

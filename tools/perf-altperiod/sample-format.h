@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What samples hold. In a ring, a sample is a struct sample_head, the CPU if recorded, a struct
+ * group_read unless it is a side sample, and then the context: call chain, branches and stack.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <time.h>
+
+#include "util/base/error.h"
+
+enum call_graph {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_FRAME_POINTER,
+	CALL_GRAPH_DWARF,
+};
+
+struct sample_format {
+	enum call_graph call_graph;
+	u32 stack_size;	   /* bytes to copy for CALL_GRAPH_DWARF: a multiple of 8 */
+	u64 branch_filter; /* PERF_SAMPLE_BRANCH_*, or 0 for no branch stacks */
+	bool cpu_wide;
+	bool use_clockid;
+	clockid_t clockid;
+	bool counts_lost; /* whether each count of a group read is followed by its lost samples */
+};
+
+struct sample_head {
+	struct perf_event_header header;
+	u64 id;
+	u64 ip;
+	u32 pid, tid;
+	u64 time;
+};
+
+struct group_read {
+	u64 count;
+	u64 time_enabled, time_running;
+	u64 values[];
+};
+
+static inline size_t sample_format__head_size(const struct sample_format *format)
+{
+	return sizeof(struct sample_head) + (format->cpu_wide ? sizeof(u64) : 0);
+}
+
+/* Words per counter in a group read. */
+static inline size_t sample_format__stride(const struct sample_format *format)
+{
+	return format->counts_lost ? 2 : 1;
+}
+
+/* The most that a sample is expected to take, in bytes. */
+size_t sample_format__typical_size(const struct sample_format *format);
+
+/* Fails if this architecture cannot have the format. */
+int sample_format__check(const struct sample_format *format, struct error *err);
+
+/* What every event needs, so that all records end in the same fields and share one clock. */
+void sample_format__set_common(const struct sample_format *format, struct perf_event_attr *attr);
+/* For an event that takes side samples, and for one that samples with group reads. */
+void sample_format__set_side(const struct sample_format *format, struct perf_event_attr *attr);
+void sample_format__set_group(const struct sample_format *format, struct perf_event_attr *attr);

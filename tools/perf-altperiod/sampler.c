@@ -1,0 +1,384 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tools/perf-altperiod/sampler.h"
+
+#include <errno.h>
+#include <perf/event.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/signalfd.h>
+
+#include "tools/perf-altperiod/clock.h"
+#include "tools/perf-altperiod/describe.h"
+#include "tools/perf-altperiod/priority.h"
+#include "tools/perf-altperiod/tasks.h"
+#include "tools/perf-altperiod/totals.h"
+#include "tools/perf-altperiod/tracker.h"
+
+/* How much a reader must sort, and the most that a killed recorder loses. */
+#define ROUND_NS (100 * NS_PER_MS)
+
+enum {
+	EVENTS_PER_WAIT = 64,
+	/* Listings of a process that is starting threads, after which inheritance has them all. */
+	LISTINGS_MAX = 8,
+};
+
+struct sampler {
+	const struct plan *plan;
+	const struct target *target;
+	const struct sampler_output *output;
+	struct record_sink described;
+
+	struct tally tally;
+	struct transcript transcript;
+	struct tracker tracker;
+	struct totals totals;
+	struct tasks tasks;
+	struct perf_cpu_map *cpus; /* being recorded, if CPU-wide */
+	struct id_list processes;  /* being followed, with some that have gone */
+	bool tracker_overflowed;
+
+	/* In epoll, these are known by their own addresses. */
+	int sigio_fd, interrupt_fd;
+	int epoll_fd;
+	struct priority priority;
+	u64 start_at, round_at;
+};
+
+static int take_described(void *context, const struct perf_event_header *record,
+			  UNUSED struct error *err)
+{
+	const struct sampler_output *output = ((struct sampler *)context)->output;
+
+	output->take_described(output->context, record);
+	return 0;
+}
+
+static void forget_process(struct sampler *sampler, pid_t pid)
+{
+	array__for_each (id, &sampler->processes.ids) {
+		if (*id == pid)
+			*id = sampler->processes.ids.items[--sampler->processes.ids.count];
+	}
+}
+
+static void follow(struct sampler *sampler, const struct perf_event_header *record)
+{
+	const struct perf_record_fork *task = (const void *)record;
+	const struct perf_record_comm *comm = (const void *)record;
+
+	if (record->type == PERF_RECORD_FORK && sampler->processes.ids.count &&
+	    !id_list__has(&sampler->target->threads, (pid_t)task->ptid)) {
+		tasks__add(&sampler->tasks, &THREAD_SITE((pid_t)task->tid), (pid_t)task->pid);
+		if (task->pid == task->tid)
+			*array__add(&sampler->processes.ids) = (pid_t)task->pid;
+	} else if (record->type == PERF_RECORD_EXIT) {
+		tasks__note_exit(&sampler->tasks, (pid_t)task->tid);
+		if (task->pid == task->tid &&
+		    !id_list__has(&sampler->target->processes, (pid_t)task->pid))
+			forget_process(sampler, (pid_t)task->pid);
+	} else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+		tasks__note_exec(&sampler->tasks, (pid_t)comm->pid);
+	}
+}
+
+static void take_tracked(void *context, const struct perf_event_header *record)
+{
+	struct sampler *sampler = context;
+
+	if (!sampler->plan->format.cpu_wide)
+		follow(sampler, record);
+	sampler->tracker_overflowed |= record->type == PERF_RECORD_LOST;
+	transcript__other(&sampler->transcript, NULL, record);
+}
+
+static void drain_tracker(struct sampler *sampler)
+{
+	tracker__drain(&sampler->tracker, take_tracked, sampler);
+}
+
+/* Threads whose birth was in a lost record are tracked all the same, by inheritance. */
+static void find_lost_threads(struct sampler *sampler)
+{
+	array__for_each (pid, &sampler->processes.ids) {
+		struct id_list threads = { 0 };
+
+		id_list__add_threads_of(&threads, *pid);
+		array__for_each (tid, &threads.ids)
+			tasks__add(&sampler->tasks, &THREAD_SITE(*tid), *pid);
+		array__release(&threads.ids);
+	}
+	sampler->tracker_overflowed = false;
+}
+
+static int add_thread(struct sampler *sampler, pid_t tid, pid_t pid, struct error *err)
+{
+	bool inherit = pid > 0;
+
+	if (tasks__has_thread(&sampler->tasks, tid))
+		return 0;
+	if (tracker__watch_thread(&sampler->tracker, tid, inherit, err))
+		return err->code == ESRCH ? 0 : -1;
+	totals__add_thread(&sampler->totals, tid, inherit);
+	tasks__add(&sampler->tasks, &THREAD_SITE(tid), pid);
+	return 0;
+}
+
+/* A thread started meanwhile by one not yet watched shows only in another listing. */
+static int add_process(struct sampler *sampler, pid_t pid, struct error *err)
+{
+	int result = 0;
+
+	*array__add(&sampler->processes.ids) = pid;
+	for (u32 listing = 0; !result && listing < LISTINGS_MAX; listing++) {
+		struct id_list threads = { 0 };
+		u32 known;
+
+		id_list__add_threads_of(&threads, pid);
+		drain_tracker(sampler);
+		known = sampler->tally.threads;
+		for (size_t i = 0; !result && i < threads.ids.count; i++)
+			result = add_thread(sampler, threads.ids.items[i], pid, err);
+		array__release(&threads.ids);
+		if (sampler->tally.threads == known)
+			break;
+	}
+	return result;
+}
+
+static int add_tasks(struct sampler *sampler, struct error *err)
+{
+	const struct target *target = sampler->target;
+
+	for (size_t i = 0; i < target->processes.ids.count; i++) {
+		pid_t pid = target->processes.ids.items[i];
+
+		if (add_process(sampler, pid, err) ||
+		    describe__process(pid, &sampler->described, err))
+			return -1;
+	}
+	for (size_t i = 0; i < target->threads.ids.count; i++) {
+		pid_t tid = target->threads.ids.items[i];
+
+		if (add_thread(sampler, tid, -1, err) ||
+		    describe__process(tid, &sampler->described, err))
+			return -1;
+	}
+	if (!sampler->tally.threads)
+		return error__set(err, "the target has exited.");
+	return 0;
+}
+
+static bool wants_cpu(const struct target *target, struct perf_cpu cpu)
+{
+	return !target->cpus || perf_cpu_map__has(target->cpus, cpu);
+}
+
+/* Mappings are tracked on every CPU: a process may load its code on one and run it on another. */
+static int add_cpu(struct sampler *sampler, struct perf_cpu cpu, struct error *err)
+{
+	const struct target *target = sampler->target;
+	struct site site = { .tid = -1, .cpu = cpu.cpu, .cgroup_fd = -1 };
+
+	if (tracker__watch_cpu(&sampler->tracker, cpu.cpu, err))
+		return -1;
+	for (size_t i = 0; wants_cpu(target, cpu) && i < MAX(target->cgroup_fds.count, 1); i++) {
+		if (target->cgroup_fds.count)
+			site.cgroup_fd = target->cgroup_fds.items[i];
+		tasks__add(&sampler->tasks, &site, -1);
+	}
+	return 0;
+}
+
+/* The kernel drops a CPU's events when it goes offline, and tells nobody. */
+static int update_cpus(struct sampler *sampler, struct error *err)
+{
+	AUTO_PUT_CPUS struct perf_cpu_map *before = sampler->cpus;
+	struct perf_cpu cpu;
+	int index;
+
+	sampler->cpus = cpus__read("online");
+	perf_cpu_map__for_each_cpu (cpu, index, sampler->cpus) {
+		if ((!before || !perf_cpu_map__has(before, cpu)) && add_cpu(sampler, cpu, err) &&
+		    err->code != ENODEV)
+			return -1;
+	}
+	if (!before)
+		return 0;
+	perf_cpu_map__for_each_cpu (cpu, index, before) {
+		if (!perf_cpu_map__has(sampler->cpus, cpu) && wants_cpu(sampler->target, cpu)) {
+			tasks__remove_cpu(&sampler->tasks, cpu.cpu);
+			sampler->tally.offline_cpus++;
+		}
+	}
+	return 0;
+}
+
+static int add_target(struct sampler *sampler, struct error *err)
+{
+	if (sampler->plan->samples_kernel && describe__kernel(&sampler->described, err))
+		return -1;
+	if (!sampler->plan->format.cpu_wide)
+		return add_tasks(sampler, err);
+	return update_cpus(sampler, err) ?: describe__all_processes(&sampler->described, err);
+}
+
+static int wait_on(struct sampler *sampler, int fd, void *key, struct error *err)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.ptr = key };
+
+	if (epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, fd, &event))
+		return error__set_errno(err, "cannot wait for samples");
+	return 0;
+}
+
+static int prepare_to_wait(struct sampler *sampler, struct error *err)
+{
+	sigset_t sigio;
+
+	sigemptyset(&sigio);
+	sigaddset(&sigio, SIGIO);
+	sigprocmask(SIG_BLOCK, &sigio, NULL);
+	sampler->sigio_fd = signalfd(-1, &sigio, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (sampler->sigio_fd < 0 || sampler->epoll_fd < 0)
+		return error__set_errno(err, "cannot wait for samples");
+	if (wait_on(sampler, sampler->sigio_fd, &sampler->sigio_fd, err) ||
+	    tracker__open(&sampler->tracker, sampler->plan, err))
+		return -1;
+	array__for_each (cpu, &sampler->tracker.cpus) {
+		if (wait_on(sampler, cpu->ring_fd, &sampler->tracker, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int start_if_due(struct sampler *sampler, struct error *err)
+{
+	if (sampler->tasks.sampling || clock__now() < sampler->start_at)
+		return 0;
+	totals__restart(&sampler->totals);
+	return tasks__start(&sampler->tasks, err);
+}
+
+struct sampler *sampler__new(const struct plan *plan, const struct target *target,
+			     const struct sampler_output *output, struct error *err)
+{
+	CLEANUP(sampler__free_at_exit) struct sampler *sampler = xcalloc(1, sizeof(*sampler));
+
+	*sampler = (struct sampler){ .plan = plan,
+				     .target = target,
+				     .output = output,
+				     .described = { take_described, sampler },
+				     .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
+				     .sigio_fd = -1,
+				     .interrupt_fd = -1,
+				     .priority = priority__raise() };
+	transcript__init(&sampler->transcript, output, &plan->format, &sampler->tally);
+	totals__init(&sampler->totals, &plan->groups.items[0]);
+	tasks__init(&sampler->tasks, plan, &sampler->transcript, sampler->epoll_fd);
+	sampler->tasks.coverage_in_events = sampler->totals.in_events;
+	if (prepare_to_wait(sampler, err) || add_target(sampler, err))
+		return NULL;
+	sampler->start_at = clock__now() + target->delay_ns;
+	sampler->round_at = clock__now() + ROUND_NS;
+	return start_if_due(sampler, err) ? NULL : TAKE(sampler);
+}
+
+static int end_round(struct sampler *sampler, struct error *err)
+{
+	drain_tracker(sampler);
+	tasks__tend_all(&sampler->tasks);
+	sampler->round_at = clock__now() + ROUND_NS;
+	if (sampler->cpus && update_cpus(sampler, err))
+		return -1;
+	return sampler->output->end_round(sampler->output->context, err);
+}
+
+static void dispatch(struct sampler *sampler, const struct epoll_event *event)
+{
+	struct signalfd_siginfo info;
+
+	if (event->data.ptr == &sampler->tracker) {
+		drain_tracker(sampler);
+	} else if (event->data.ptr == &sampler->sigio_fd) {
+		/* Signals merge, so one may stand for several rings. */
+		if (read(sampler->sigio_fd, &info, sizeof(info)) > 0)
+			tasks__tend_all(&sampler->tasks);
+	} else {
+		tasks__tend(&sampler->tasks, event->data.ptr, event->events & EPOLLHUP);
+	}
+}
+
+static int timeout_ms(const struct sampler *sampler)
+{
+	u64 now = clock__now(), due = sampler->round_at;
+
+	if (!sampler->tasks.sampling)
+		due = MIN(due, sampler->start_at);
+	return due > now ? (int)howmany(due - now, NS_PER_MS) : 0;
+}
+
+static bool has_tasks_left(struct sampler *sampler)
+{
+	/* The last thread may have started another before it ended. */
+	if (!sampler->tasks.list.count)
+		drain_tracker(sampler);
+	return sampler->tasks.list.count || sampler->cpus;
+}
+
+int sampler__run(struct sampler *sampler, int interrupt_fd, struct error *err)
+{
+	bool interrupted = false;
+
+	if (sampler->interrupt_fd != interrupt_fd &&
+	    wait_on(sampler, interrupt_fd, &sampler->interrupt_fd, err))
+		return -1;
+	sampler->interrupt_fd = interrupt_fd;
+	while (!interrupted && has_tasks_left(sampler)) {
+		struct epoll_event events[EVENTS_PER_WAIT];
+		int count =
+			epoll_wait(sampler->epoll_fd, events, EVENTS_PER_WAIT, timeout_ms(sampler));
+
+		if (count < 0 && errno != EINTR)
+			return error__set_errno(err, "cannot wait for samples");
+		for (int i = 0; i < count; i++) {
+			if (events[i].data.ptr == &sampler->interrupt_fd)
+				interrupted = true;
+			else
+				dispatch(sampler, &events[i]);
+		}
+		if (sampler->tracker_overflowed)
+			find_lost_threads(sampler);
+		if (start_if_due(sampler, err) ||
+		    (clock__now() >= sampler->round_at && end_round(sampler, err)))
+			return -1;
+		tasks__settle(&sampler->tasks);
+	}
+	return interrupted;
+}
+
+void sampler__finish(struct sampler *sampler, struct tally *tally)
+{
+	if (sampler->tasks.sampling)
+		sampler->tally.total += totals__read(&sampler->totals);
+	sampler->tasks.sampling = false;
+	drain_tracker(sampler);
+	tasks__release(&sampler->tasks);
+	*tally = sampler->tally;
+}
+
+void sampler__free(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	tasks__release(&sampler->tasks);
+	totals__release(&sampler->totals);
+	tracker__close(&sampler->tracker);
+	transcript__release(&sampler->transcript);
+	perf_cpu_map__put(sampler->cpus);
+	array__release(&sampler->processes.ids);
+	close_at_exit(&sampler->sigio_fd);
+	close_at_exit(&sampler->epoll_fd);
+	priority__restore(&sampler->priority);
+	free(sampler);
+}

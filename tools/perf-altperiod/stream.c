@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tools/perf-altperiod/stream.h"
+
+#include <perf/event.h>
+
+enum {
+	/* Samples of any kind between two looks at the side periods. */
+	REVIEW_SAMPLES = 128,
+	/* A change of period forfeits the part of one already counted, so it has to be rare. */
+	RETUNE_FACTOR = 3,
+	HARDWARE_SIDE_PERIOD_MIN = 1000,
+};
+
+struct stream {
+	struct counters counters;
+	const struct group_plan *group;
+	struct transcript *transcript;
+	struct series *series;
+	struct site site;
+	u64 random;
+
+	struct coverage coverage;
+	struct sample_head last; /* the latest sample */
+	u64 lost;		 /* as reported in the ring */
+	bool lost_in_interval;
+
+	u64 side_periods[COUNTERS_MAX];
+	struct group_counts reviewed;
+	u32 unreviewed_samples;
+
+	u64 engine_state[];
+};
+
+/* SplitMix64. */
+static u64 next_random(struct stream *stream)
+{
+	u64 mixed = stream->random += 0x9e3779b97f4a7c15ULL;
+
+	mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9ULL;
+	mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111ebULL;
+	return mixed ^ (mixed >> 31);
+}
+
+static void cover(struct stream *stream, const struct group_counts *counts)
+{
+	const struct group_counts *before = &stream->series->written;
+
+	if (!stream->lost_in_interval) {
+		stream->coverage.events += counts->values[0] - before->values[0];
+		stream->coverage.time_enabled += counts->time_enabled - before->time_enabled;
+		stream->coverage.time_running += counts->time_running - before->time_running;
+	}
+	stream->lost_in_interval = false;
+}
+
+static bool spans_switch(const struct stream *stream, const struct group_counts *counts)
+{
+	u32 switches = stream->group->switches;
+
+	return switches != NO_INDEX &&
+	       counts->values[switches] != stream->series->written.values[switches];
+}
+
+static void take_group_sample(struct stream *stream, const struct perf_event_header *record,
+			      u32 position)
+{
+	const struct sample_format *format = &stream->group->format;
+	const struct group_read *read =
+		(const void *)((const u8 *)record + sample_format__head_size(format));
+	struct tally *tally = stream->transcript->tally;
+	struct group_sample sample = { .position = position,
+				       .counts = { .time_enabled = read->time_enabled,
+						   .time_running = read->time_running } };
+	enum sample_role role;
+
+	/* The kernel takes a group apart when its thread exits or its CPU goes. */
+	if (unlikely(read->count != stream->counters.count))
+		return;
+	for (size_t i = 0; i < read->count; i++)
+		sample.counts.values[i] = read->values[i * sample_format__stride(format)];
+	role = stream->group->engine->classify(stream->engine_state, &sample);
+	if (role == SAMPLE_OMITTED)
+		return;
+	if (role == SAMPLE_SHORT && spans_switch(stream, &sample.counts)) {
+		tally->switched_windows++;
+		return;
+	}
+	tally->windows += role == SAMPLE_SHORT;
+	tally->long_samples += role == SAMPLE_LONG;
+	cover(stream, &sample.counts);
+	transcript__group_sample(stream->transcript, stream->series, record, &sample);
+}
+
+static void take_sample(struct stream *stream, const struct perf_event_header *record)
+{
+	const struct counter_plan *counter;
+	u32 position;
+
+	stream->last = *(const struct sample_head *)record;
+	stream->unreviewed_samples++;
+	position = counters__position(&stream->counters, stream->last.id);
+	counter = &stream->group->counters.items[position];
+	if (counter->side)
+		transcript__side_sample(stream->transcript, counter, record,
+					stream->side_periods[position]);
+	else
+		take_group_sample(stream, record, position);
+}
+
+static void disturb(struct stream *stream, enum disturbance cause)
+{
+	stream->group->engine->disturb(stream->engine_state, &stream->counters, cause);
+}
+
+static void take_record(void *context, const struct perf_event_header *record)
+{
+	struct stream *stream = context;
+
+	if (likely(record->type == PERF_RECORD_SAMPLE)) {
+		take_sample(stream, record);
+		return;
+	}
+	if (record->type == PERF_RECORD_LOST) {
+		stream->lost += ((const struct perf_record_lost *)record)->lost;
+		stream->lost_in_interval = true;
+	} else if (record->type == PERF_RECORD_UNTHROTTLE) {
+		disturb(stream, DISTURBED_BY_THROTTLE);
+	}
+	transcript__other(stream->transcript, stream->series, record);
+}
+
+static double drain(struct stream *stream)
+{
+	return ring__drain(&stream->counters.ring, take_record, stream);
+}
+
+static void resume(struct stream *stream, const struct group_counts *counts)
+{
+	stream->group->engine->resume(stream->engine_state, &stream->counters, counts,
+				      next_random(stream));
+}
+
+static void retune(struct stream *stream, u32 position, double events_per_ns)
+{
+	const struct counter_plan *counter = &stream->group->counters.items[position];
+	u64 present = stream->side_periods[position];
+	u64 wanted = (u64)(events_per_ns * (double)stream->group->rhythm.side_interval_ns);
+
+	if (event_kind__is_hardware(event_kind__of(counter->event)))
+		wanted = MAX(wanted, HARDWARE_SIDE_PERIOD_MIN);
+	wanted = prime_from(wanted);
+	if (wanted < present * RETUNE_FACTOR && present < wanted * RETUNE_FACTOR)
+		return;
+	counters__set_period(&stream->counters, position, wanted);
+	/* What is in the ring was taken at the old period. */
+	drain(stream);
+	stream->side_periods[position] = wanted;
+}
+
+/* Rates of misses and faults differ by thousands between programs, and between phases of one. */
+static void review_side_periods(struct stream *stream)
+{
+	struct group_counts counts = counters__read(&stream->counters);
+	double ns = (double)(s64)(counts.time_running - stream->reviewed.time_running);
+
+	if (ns <= 0)
+		return;
+	for (u32 i = 0; i < stream->counters.count; i++) {
+		if (stream->group->counters.items[i].adaptive &&
+		    counts.values[i] >= stream->reviewed.values[i])
+			retune(stream, i,
+			       (double)(counts.values[i] - stream->reviewed.values[i]) / ns);
+	}
+	stream->reviewed = counts;
+	stream->unreviewed_samples = 0;
+}
+
+double stream__tend(struct stream *stream)
+{
+	double fill;
+
+	if (ring__is_empty(&stream->counters.ring))
+		return 0;
+	fill = drain(stream);
+	/* The kernel reports a loss only with the next record, and a stopped group has none. */
+	if (fill > 0.5)
+		disturb(stream, DISTURBED_BY_LOSS);
+	if (stream->group->side != SIDE_NONE && stream->unreviewed_samples >= REVIEW_SAMPLES)
+		review_side_periods(stream);
+	if (stream->group->engine->is_due(stream->engine_state)) {
+		struct group_counts counts;
+
+		counters__disable(&stream->counters);
+		drain(stream);
+		counts = counters__read(&stream->counters);
+		resume(stream, &counts);
+	}
+	return fill;
+}
+
+struct stream *stream__open(const struct group_plan *group, const struct site *site, u32 pages,
+			    struct transcript *transcript, u64 seed, struct error *err)
+{
+	AUTO_FREE struct stream *stream = xcalloc(1, sizeof(*stream) + group->engine->state_size);
+
+	if (counters__open(&stream->counters, group, site, pages, err))
+		return NULL;
+	stream->series = transcript__take_series(transcript, group);
+	if (!stream->series) {
+		counters__close(&stream->counters);
+		error__set(err,
+			   "a recording cannot follow more than %u threads at once.\n"
+			   "Record whole CPUs with -a.",
+			   transcript->output->series_max);
+		return NULL;
+	}
+	stream->group = group;
+	stream->transcript = transcript;
+	stream->site = *site;
+	stream->random = seed;
+	for (size_t i = 0; i < group->counters.count; i++)
+		stream->side_periods[i] = group->counters.items[i].attr.sample_period;
+	resume(stream, &(struct group_counts){ 0 });
+	return TAKE(stream);
+}
+
+u64 stream__close(struct stream *stream, struct coverage *coverage)
+{
+	struct group_counts counts;
+
+	counters__disable(&stream->counters);
+	drain(stream);
+	counts = counters__read(&stream->counters);
+	if (counts.lost > stream->lost)
+		transcript__loss(stream->transcript, stream->series, &stream->last,
+				 stream->site.cpu, counts.lost - stream->lost);
+	else if (stream->group->format.cpu_wide && counts.time_enabled)
+		cover(stream, &counts); /* A CPU that idles to the end has not been missed. */
+	coverage->events += stream->coverage.events;
+	coverage->time_enabled += stream->coverage.time_enabled;
+	coverage->time_running += stream->coverage.time_running;
+
+	transcript__return_series(stream->transcript, stream->series);
+	counters__close(&stream->counters);
+	free(stream);
+	return counts.time_enabled;
+}
+
+int stream__fd(const struct stream *stream)
+{
+	return stream->counters.fds[0];
+}
+
+u32 stream__pages(const struct stream *stream)
+{
+	return stream->counters.ring.pages;
+}

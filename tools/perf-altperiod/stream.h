@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One group on one thread or CPU, from its ring through its engine to the transcript. */
+#pragma once
+
+#include "tools/perf-altperiod/transcript.h"
+
+/* What a stream has recorded: up to its last sample, less the intervals in which it lost some. */
+struct coverage {
+	u64 events; /* of the leader */
+	u64 time_enabled, time_running;
+};
+
+struct stream;
+
+/* Opens the group and starts it. `seed` sets it apart from others. The error's code is the errno.
+ */
+struct stream *stream__open(const struct group_plan *group, const struct site *site, u32 pages,
+			    struct transcript *transcript, u64 seed, struct error *err);
+
+/* Stops the group, takes its last records, and adds to `coverage`. Returns its time enabled. */
+u64 stream__close(struct stream *stream, struct coverage *coverage);
+
+/* Readable when the ring needs reading, and hung up when the thread has gone. */
+int stream__fd(const struct stream *stream);
+u32 stream__pages(const struct stream *stream);
+
+/* Takes what is in the ring and keeps the rhythm. Returns how full the ring was, from 0 to 1. */
+double stream__tend(struct stream *stream);

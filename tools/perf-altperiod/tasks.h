@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The threads or CPUs being sampled, each with a stream for every group, and the sharing of locked
+ * memory and descriptors among them. A task that cannot have those waits until another ends.
+ */
+#pragma once
+
+#include "tools/perf-altperiod/plan.h"
+#include "tools/perf-altperiod/stream.h"
+
+struct task;
+
+struct tasks {
+	const struct plan *plan;
+	struct transcript *transcript;
+	bool coverage_in_events; /* of the first leader; else in running time */
+	int epoll_fd;		 /* each stream is added, with its task as data.ptr */
+	bool sampling;
+
+	ARRAY(struct task *) list;
+	size_t streams, waiting;
+	size_t crowd; /* how many streams it took to run out of locked memory, or 0 */
+	bool freed;   /* whether a task has ended since those waiting were last tried */
+	int highest_fd;
+	u64 seed;
+};
+
+/* Raises the limit on descriptors as far as it goes. */
+void tasks__init(struct tasks *tasks, const struct plan *plan, struct transcript *transcript,
+		 int epoll_fd);
+/* Ends them all, and adds their coverage to the transcript's tally. */
+void tasks__release(struct tasks *tasks);
+
+/*
+ * Does nothing for a site that is there already. `pid` is a thread's process, or -1. Returns
+ * whether it was new.
+ */
+bool tasks__add(struct tasks *tasks, const struct site *site, pid_t pid);
+bool tasks__has_thread(const struct tasks *tasks, pid_t tid);
+
+/* Until now, tasks were only noted. Fails if there are some and none can be sampled. */
+int tasks__start(struct tasks *tasks, struct error *err);
+
+void tasks__note_exit(struct tasks *tasks, pid_t tid);
+void tasks__note_exec(struct tasks *tasks, pid_t pid);
+void tasks__remove_cpu(struct tasks *tasks, int cpu);
+
+/* For an event from epoll. A task that ends stays valid until tasks__settle. */
+void tasks__tend(struct tasks *tasks, struct task *task, bool hung_up);
+void tasks__tend_all(struct tasks *tasks);
+/* Forgets the tasks that have ended, and passes what they held to those that wait. */
+void tasks__settle(struct tasks *tasks);

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tools/perf-altperiod/totals.h"
+
+#include <perf/evsel.h>
+#include <perf/threadmap.h>
+
+void totals__init(struct totals *totals, const struct group_plan *group)
+{
+	const struct event_spec *leader = &group->events.items[0];
+
+	/* A breakpoint would take one of a few debug registers. */
+	*totals = (struct totals){ .in_events = event_kind__is_exact(event_kind__of(leader)) &&
+						leader->attr.type != PERF_TYPE_BREAKPOINT &&
+						!group->format.cpu_wide && !group->core,
+				   .attr = { .type = PERF_TYPE_SOFTWARE,
+					     .config = PERF_COUNT_SW_TASK_CLOCK,
+					     .exclude_kernel = 1,
+					     .exclude_hv = 1 } };
+	if (totals->in_events)
+		totals->attr = leader->attr;
+	totals->attr.size = sizeof(totals->attr);
+}
+
+void totals__release(struct totals *totals)
+{
+	array__for_each (counter, &totals->counters) {
+		perf_evsel__close(*counter);
+		perf_evsel__delete(*counter);
+	}
+	array__release(&totals->counters);
+}
+
+bool totals__add_thread(struct totals *totals, pid_t tid, bool inherit)
+{
+	struct perf_thread_map *thread = perf_thread_map__new_array(1, &tid);
+	struct perf_evsel *counter;
+	bool opened;
+
+	totals->attr.inherit = inherit;
+	counter = perf_evsel__new(&totals->attr);
+	opened = thread && counter && !perf_evsel__open(counter, NULL, thread);
+	perf_thread_map__put(thread);
+	if (opened)
+		*array__add(&totals->counters) = counter;
+	else
+		perf_evsel__delete(counter);
+	return opened;
+}
+
+void totals__restart(struct totals *totals)
+{
+	totals->start += totals__read(totals);
+}
+
+u64 totals__read(const struct totals *totals)
+{
+	u64 sum = 0;
+
+	for (size_t i = 0; i < totals->counters.count; i++) {
+		struct perf_counts_values values;
+
+		if (!perf_evsel__read(totals->counters.items[i], 0, 0, &values))
+			sum += values.val;
+	}
+	return sum - totals->start;
+}

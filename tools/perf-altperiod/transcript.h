@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Rewrites the kernel's records as a kernel with alt-period would have written them: with the
+ * user's events alone, one sampling leader, and ids of the output's choosing.
+ */
+#pragma once
+
+#include "tools/perf-altperiod/engine.h"
+#include "tools/perf-altperiod/output.h"
+
+/*
+ * A run of counts under one set of ids. Readers take deltas per id, so a series serves one open
+ * group at a time, and the next one's counts go on from where it stopped.
+ */
+struct series {
+	const struct group_plan *group;
+	u32 number;
+	struct group_counts base;    /* what is added to the open group's counts */
+	struct group_counts written; /* the last of those counts to be written */
+	u64 ids[EVENT_GROUP_MAX];    /* set at the first use */
+};
+
+struct transcript {
+	const struct sampler_output *output;
+	const struct sample_format *format;
+	struct tally *tally;
+	ARRAY(struct series_pool) pools; /* by the group's first_event */
+	struct arena series;
+	u64 *scratch;
+};
+
+void transcript__init(struct transcript *transcript, const struct sampler_output *output,
+		      const struct sample_format *format, struct tally *tally);
+void transcript__release(struct transcript *transcript);
+
+/* NULL if all are in use. */
+struct series *transcript__take_series(struct transcript *transcript,
+				       const struct group_plan *group);
+void transcript__return_series(struct transcript *transcript, struct series *series);
+
+/* `sample` is the record, decoded. */
+void transcript__group_sample(struct transcript *transcript, struct series *series,
+			      const struct perf_event_header *record,
+			      const struct group_sample *sample);
+void transcript__side_sample(struct transcript *transcript, const struct counter_plan *counter,
+			     const struct perf_event_header *record, u64 period);
+
+/* Any record but a sample, from a group's ring or, with a NULL series, from the tracker's. */
+void transcript__other(struct transcript *transcript, struct series *series,
+		       const struct perf_event_header *record);
+
+/* For a loss that the kernel had no later record to report with. `last` is the sample before. */
+void transcript__loss(struct transcript *transcript, struct series *series,
+		      const struct sample_head *last, u32 cpu, u64 lost);

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The twin overflows every P events and opens a window; the leader overflows a little later and
+ * closes it. The distance between them, the phase, is set in two moves:
+ *
+ *   step   Both start afresh, the leader with period P + W and leave to overflow once. When it
+ *          does, the kernel stops the group, and the twin is W into its second period.
+ *   run    Only the leader starts afresh, with period P + d. The windows are then W + d, W + 2d...
+ *
+ * A fixed window has d = 0 and runs until it drifts. A varied one sweeps its range, and steps again
+ * with another P.
+ *
+ * Under a clock the roles are swapped, and so the signs of W and d. A context switch stops and
+ * starts the leader's timer before the twin's, and sets the hardware for whichever is due first.
+ * Only if that is the leader does this delay the twin equally both times, and keep the phase.
+ */
+#include <fcntl.h>
+
+#include "tools/perf-altperiod/engine.h"
+#include "tools/perf-altperiod/perf-syscall.h"
+
+enum {
+	LEADER,
+	TWIN
+};
+
+enum {
+	SWEEP_WINDOWS = 256, /* at least so many span the range */
+	WAKEUP_WINDOWS = 32, /* how often a sweep is looked at */
+	STEP_ATTEMPTS = 4,   /* after which a phase is taken as it came */
+	DRIFT_EVIDENCE = 8,  /* misplaced windows in a row */
+};
+
+enum stage {
+	STAGE_NEW,
+	STAGE_STEP,
+	STAGE_STEP_ENDED,
+	STAGE_RUN,
+};
+
+/* All lengths are in events of the leader, and positions are its counts. */
+struct twin {
+	const struct rhythm *rhythm;
+	enum event_kind kind;
+	enum stage stage;
+
+	/* Window n opens near origin + (n + 1) * period, and is first + n * growth long. */
+	s64 origin, period, first, growth;
+	s64 low, high;	 /* windows scheduled outside these bounds are left out */
+	s64 last_window; /* the number of the one after which to step again */
+	s64 twin_offset; /* the twin's count less the leader's */
+
+	s64 aim;      /* the phase that the step is for */
+	s64 overrun;  /* how far a step goes on after the leader's overflow */
+	u32 attempts; /* at the present aim */
+
+	bool window_open;
+	u32 opened_by;
+	s64 opened_at, expected;
+	u32 misplaced;
+	bool due;
+};
+
+static bool is_varied(const struct rhythm *rhythm)
+{
+	return rhythm->window_max > rhythm->window_min;
+}
+
+static void twin_configure(struct group_plan *group)
+{
+	if (is_varied(&group->rhythm))
+		group->counters.items[LEADER].attr.wakeup_events = WAKEUP_WINDOWS;
+}
+
+/* 1 if the leader comes after the twin, else -1. */
+static s64 direction(const struct twin *twin)
+{
+	return twin->kind == EVENT_CLOCK ? -1 : 1;
+}
+
+/* How far a step may miss its aim. */
+static s64 tolerance(const struct twin *twin)
+{
+	if (event_kind__is_exact(twin->kind))
+		return 0;
+	return (s64)twin->rhythm->window_min / (is_varied(twin->rhythm) ? 4 : 16);
+}
+
+static s64 sweep_growth(const struct rhythm *rhythm)
+{
+	return (s64)(rhythm->window_max - rhythm->window_min) / SWEEP_WINDOWS;
+}
+
+/*
+ * A sweep starts at the bottom of the range, but a thread's first starts anywhere, or short-lived
+ * threads would have only the shortest windows. A range too narrow to sweep is covered by steps.
+ */
+static void choose_aim(struct twin *twin, u64 seed)
+{
+	const struct rhythm *rhythm = twin->rhythm;
+
+	twin->aim = (s64)rhythm->window_min;
+	if (twin->stage == STAGE_NEW || !sweep_growth(rhythm))
+		twin->aim += (s64)((seed >> 32) % (rhythm->window_max - rhythm->window_min + 1));
+	twin->attempts = 0;
+}
+
+static void step(struct twin *twin, const struct counters *counters, s64 position, u64 seed)
+{
+	const struct rhythm *rhythm = twin->rhythm;
+	int leader_fd = counters->fds[LEADER];
+
+	twin->period = (s64)(rhythm->period + rhythm->window_min - rhythm->period_spread / 2 +
+			     (u32)seed % (rhythm->period_spread + 1));
+	twin->origin = position;
+	twin->first = twin->growth = twin->aim - direction(twin) * twin->overrun;
+	twin->low = (s64)rhythm->window_min - tolerance(twin);
+	twin->high = (s64)rhythm->window_max + tolerance(twin);
+	twin->stage = STAGE_STEP;
+	twin->attempts++;
+
+	counters__set_period(counters, TWIN, twin->period);
+	counters__set_period(counters, LEADER, twin->period + direction(twin) * twin->first);
+	/* poll does not tell that the group has stopped. */
+	fcntl(leader_fd, F_SETOWN, getpid());
+	fcntl(leader_fd, F_SETFL, O_ASYNC);
+	perf_syscall__ioctl(leader_fd, PERF_EVENT_IOC_REFRESH, 1);
+}
+
+static void run(struct twin *twin, const struct counters *counters, s64 position, s64 phase)
+{
+	const struct rhythm *rhythm = twin->rhythm;
+	s64 room_above = (s64)rhythm->window_max - phase;
+	s64 room_below = phase - (s64)rhythm->window_min;
+
+	twin->growth = room_above >= room_below ? sweep_growth(rhythm) : -sweep_growth(rhythm);
+	twin->origin = position - (direction(twin) > 0 ? phase : 0);
+	twin->first = phase + twin->growth;
+	twin->low = MIN(twin->low, phase);
+	twin->high = MAX(twin->high, phase);
+	if (twin->growth)
+		twin->last_window =
+			MAX(room_above, room_below) / sweep_growth(rhythm) - WAKEUP_WINDOWS;
+	else
+		twin->last_window = is_varied(rhythm) ? WAKEUP_WINDOWS : INT64_MAX;
+	twin->stage = STAGE_RUN;
+
+	fcntl(counters->fds[LEADER], F_SETFL, 0);
+	counters__set_period(counters, LEADER, twin->period + direction(twin) * twin->growth);
+	counters__enable(counters);
+}
+
+static bool is_good_phase(const struct twin *twin, s64 phase)
+{
+	if (phase >= twin->low && phase <= twin->high)
+		return true;
+	return twin->attempts >= STEP_ATTEMPTS && phase > 0 &&
+	       phase <= twin->high + MIN(twin->high / 4, twin->period / 8) +
+				(s64)twin->rhythm->slack;
+}
+
+/* The phase, after a step in which the twin counted `counted` events. */
+static s64 measure_step(struct twin *twin, s64 counted)
+{
+	s64 overrun = counted - twin->period - direction(twin) * twin->first;
+
+	/* More than that is no overrun: the leader's overflow was dropped, and a later one ended
+	 * it. */
+	if (overrun >= 0 && overrun <= MIN(2 * (s64)twin->rhythm->slack, twin->period / 4))
+		twin->overrun = overrun;
+	return direction(twin) > 0 ? counted % twin->period : twin->period - counted % twin->period;
+}
+
+static void twin_resume(void *state, const struct counters *counters,
+			const struct group_counts *counts, u64 seed)
+{
+	struct twin *twin = state;
+	s64 position = (s64)counts->values[LEADER];
+	s64 twin_counted = (s64)counts->values[TWIN] - twin->twin_offset - twin->origin;
+
+	twin->rhythm = &counters->plan->rhythm;
+	twin->kind = group_plan__leader_kind(counters->plan);
+	twin->twin_offset = (s64)counts->values[TWIN] - position;
+	twin->window_open = twin->due = false;
+	twin->misplaced = 0;
+
+	if (twin->stage == STAGE_STEP_ENDED) {
+		s64 phase = measure_step(twin, twin_counted);
+
+		if (is_good_phase(twin, phase)) {
+			run(twin, counters, position, phase);
+			return;
+		}
+	} else {
+		choose_aim(twin, seed);
+	}
+	step(twin, counters, position, seed);
+}
+
+static void judge_placement(struct twin *twin, bool misplaced)
+{
+	twin->misplaced = misplaced ? twin->misplaced + 1 : 0;
+	if (twin->misplaced >= DRIFT_EVIDENCE)
+		twin->due = true;
+}
+
+/*
+ * Either sampler may close what the other opened: two overflows that share one interrupt come in
+ * the order of their counters. The bound is generous, since leaving out the windows that skid
+ * lengthens would favour code with little skid.
+ */
+static bool closes_window(struct twin *twin, u32 sampler, s64 position)
+{
+	s64 slack = (s64)twin->rhythm->slack;
+	s64 length = position - twin->opened_at;
+	bool closes = sampler != twin->opened_by &&
+		      length <= MIN(2 * twin->high + 4 * slack, twin->period / 2 + slack);
+
+	/* Under a clock, a sample is missing whenever it fell in the kernel. */
+	if (sampler != twin->opened_by || twin->kind != EVENT_CLOCK)
+		judge_placement(twin, !closes || labs(length - twin->expected) >
+							 twin->expected / 4 + slack);
+	return closes;
+}
+
+static enum sample_role open_window(struct twin *twin, u32 sampler, s64 position)
+{
+	s64 number = (position - twin->origin - twin->period / 2) / twin->period;
+
+	if (twin->stage == STAGE_RUN && number >= twin->last_window)
+		twin->due = true;
+	/* A clock's lone closing sample follows kernel work, so it is at no random place. */
+	if (twin->kind == EVENT_CLOCK && sampler == TWIN)
+		return SAMPLE_OMITTED;
+	twin->expected = twin->first + number * twin->growth;
+	twin->window_open = twin->expected >= twin->low && twin->expected <= twin->high;
+	twin->opened_by = sampler;
+	twin->opened_at = position;
+	/* A clock is off schedule more often after kernel work, so there the long sample must stay.
+	 */
+	return twin->window_open || twin->kind == EVENT_CLOCK ? SAMPLE_LONG : SAMPLE_OMITTED;
+}
+
+static enum sample_role twin_classify(void *state, struct group_sample *sample)
+{
+	struct twin *twin = state;
+	u64 *values = sample->counts.values;
+	bool was_open = twin->window_open;
+
+	/* The twin of a software event is sampled before the leader has counted that event. */
+	if (sample->position == TWIN && event_kind__is_exact(twin->kind))
+		values[LEADER] = values[TWIN] - twin->twin_offset;
+	if (sample->position == LEADER && twin->stage == STAGE_STEP)
+		twin->stage = STAGE_STEP_ENDED;
+	twin->window_open = false;
+	if (was_open && closes_window(twin, sample->position, (s64)values[LEADER]))
+		return SAMPLE_SHORT;
+	return open_window(twin, sample->position, (s64)values[LEADER]);
+}
+
+static void twin_disturb(void *state, const struct counters *counters, enum disturbance cause)
+{
+	struct twin *twin = state;
+
+	if (cause == DISTURBED_BY_THROTTLE)
+		twin->due = true;
+	/* If the sample that ended a step was lost, the leader's next one has to serve. */
+	else if (twin->stage == STAGE_STEP)
+		counters__enable(counters);
+}
+
+/* A step is never cut short: its leave to overflow once would stay, and stop the group later. */
+static bool twin_is_due(const void *state)
+{
+	const struct twin *twin = state;
+
+	return twin->stage == STAGE_STEP_ENDED || (twin->stage == STAGE_RUN && twin->due);
+}
+
+const struct engine twin_engine = {
+	.name = "twin",
+	.needs_twin = true,
+	.state_size = sizeof(struct twin),
+	.configure = twin_configure,
+	.resume = twin_resume,
+	.classify = twin_classify,
+	.disturb = twin_disturb,
+	.is_due = twin_is_due,
+};
