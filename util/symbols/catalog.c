@@ -166,7 +166,7 @@ u32 catalog__inlined(struct catalog *catalog, const struct object *object,
 	return catalog->inlined_functions.items[index];
 }
 
-static const char *name_to_show(struct catalog *catalog, const char *name)
+const char *catalog__demangle(struct catalog *catalog, const char *name)
 {
 	const char *version = strchrnul(name, '@');
 	AUTO_FREE char *bare = NULL;
@@ -194,7 +194,7 @@ struct function_info catalog__describe(struct catalog *catalog, u32 number)
 		if (function->plt)
 			info->linkage_name =
 				arena__printf(&catalog->names, "%s@plt", function->symbol);
-		info->name = name_to_show(catalog, info->linkage_name);
+		info->name = catalog__demangle(catalog, info->linkage_name);
 	}
 	return *info;
 }

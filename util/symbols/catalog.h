@@ -44,6 +44,8 @@ u32 catalog__function_at(struct catalog *catalog, struct object *object, u64 add
 u32 catalog__unresolved(struct catalog *catalog, struct object *object);
 u32 catalog__inlined(struct catalog *catalog, const struct object *object,
 		     const struct source_frame *frame);
+/* The name to show for a linkage name. */
+const char *catalog__demangle(struct catalog *catalog, const char *name);
 struct function_info catalog__describe(struct catalog *catalog, u32 number);
 
 /* Takes the text. */

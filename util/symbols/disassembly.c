@@ -124,8 +124,7 @@ int machine__disassemble(struct machine *machine, u32 object, u64 address, u64 s
 {
 	const struct elf_file *binary = machine__object(machine, object)->binary;
 	u64 available = size + LONGEST_INSTRUCTION;
-	const u8 *code =
-		binary ? elf_file__bytes(binary, address, &available) : NULL;
+	const u8 *code = binary ? elf_file__bytes(binary, address, &available) : NULL;
 
 	if (!code)
 		return explain_missing_code(machine__object(machine, object), err);
@@ -145,7 +144,7 @@ int machine__disassemble(struct machine *machine, u32 object, u64 address, u64 s
 		return 0;
 	}
 	return error__set(err, "cannot disassemble %s: only x86 and arm64 code is supported",
- binary->path);
+			  binary->path);
 }
 
 static int compare_address(const void *address, const void *instruction)
@@ -156,8 +155,8 @@ static int compare_address(const void *address, const void *instruction)
 u32 listing__find(const struct listing *listing, u64 address)
 {
 	const struct instruction *first = listing->instructions.items;
-	const struct instruction *found =
-		bsearch(&address, first, listing->instructions.count, sizeof(*first), compare_address);
+	const struct instruction *found = bsearch(&address, first, listing->instructions.count,
+						  sizeof(*first), compare_address);
 
 	return found ? found - first : NO_INDEX;
 }

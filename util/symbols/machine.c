@@ -329,6 +329,19 @@ struct function_info machine__function(struct machine *machine, u32 function)
 	return catalog__describe(&machine->catalog, function);
 }
 
+const char *machine__name_at(struct machine *machine, u32 object, u64 address)
+{
+	if (!symbol_table__find(&machine__object(machine, object)->symbols, address))
+		return NULL;
+	return machine__function(machine, machine__locate_in(machine, object, address).function)
+		.name;
+}
+
+const char *machine__demangle(struct machine *machine, const char *linkage_name)
+{
+	return catalog__demangle(&machine->catalog, linkage_name);
+}
+
 const char *machine__warning(const struct machine *machine, size_t index)
 {
 	return index < machine->catalog.warnings.count ? machine->catalog.warnings.items[index]

@@ -60,6 +60,9 @@ struct location machine__locate_in(struct machine *machine, u32 object, u64 addr
 const char *machine__comm_name(const struct machine *machine, u32 comm);
 const char *machine__object_path(const struct machine *machine, u32 object); /* as recorded */
 struct function_info machine__function(struct machine *machine, u32 function);
+/* The name of the function at one of an object's own addresses, or NULL. */
+const char *machine__name_at(struct machine *machine, u32 object, u64 address);
+const char *machine__demangle(struct machine *machine, const char *linkage_name);
 /* "file.c:12", or NULL without line tables. */
 const char *machine__source_line(struct machine *machine, struct location location);
 

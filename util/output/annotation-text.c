@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <string.h>
+
+#include "util/base/text.h"
+#include "util/output/annotation.h"
+#include "util/output/columns.h"
+#include "util/output/formats.h"
+#include "util/output/grid.h"
+
+/* A grid under way, and which of its lines has the most samples. */
+struct section {
+	const struct annotation *annotation;
+	struct grid grid;
+	size_t nr_lines, hottest_line;
+	u64 most_samples;
+};
+
+static void section__release(struct section *section)
+{
+	grid__release(&section->grid);
+}
+
+static void end_line(struct section *section, char *place, const char *text)
+{
+	grid__add(&section->grid, place, false);
+	grid__add(&section->grid, text__printable(text), true);
+	grid__end_line(&section->grid);
+	section->nr_lines++;
+}
+
+static void add_titles(struct section *section, const char *place, const char *text)
+{
+	const struct annotation *annotation = section->annotation;
+
+	grid__add(&section->grid, xstrdup("Share"), false);
+	array__for_each (event, &annotation->events)
+		grid__add(&section->grid,
+			  text__printable(annotation->events.count > 1 ? event->name : "Samples"),
+			  false);
+	if (annotation->loops.count)
+		grid__add(&section->grid, xstrdup("Loop"), false);
+	end_line(section, xstrdup(place), text);
+}
+
+/* `samples` may be NULL. Zeros are left blank, so that the eye finds the rest. */
+static void add_figures(struct section *section, const u64 *samples, u32 loop)
+{
+	const struct annotation *annotation = section->annotation;
+	u64 first = samples ? samples[0] : 0;
+	double share = (double)first / (double)annotation->events.items[0].samples;
+	char cell[CELL_SIZE];
+
+	if (first > section->most_samples) {
+		section->most_samples = first;
+		section->hottest_line = section->nr_lines;
+	}
+	grid__add(&section->grid, xstrdup(first ? format__share(cell, share) : ""), false);
+	for (size_t i = 0; i < annotation->events.count; i++)
+		grid__add(&section->grid,
+			  xstrdup(samples && samples[i] ? format__count(cell, samples[i]) : ""),
+			  false);
+	if (annotation->loops.count)
+		grid__add(&section->grid, xstrdup(loop ? format__count(cell, loop) : ""), false);
+}
+
+static void add_source(struct section *section)
+{
+	const struct annotation *annotation = section->annotation;
+
+	array__for_each (line, &annotation->lines) {
+		bool is_first = line == annotation->lines.items;
+
+		if (is_first) {
+			add_titles(section, "Line", line->file);
+		} else if (line->file != line[-1].file ||
+			   (line->text && line[-1].number && line->number != line[-1].number + 1)) {
+			add_figures(section, NULL, 0);
+			end_line(section, xstrdup("..."),
+				 line->file != line[-1].file ? line->file : "");
+		}
+		add_figures(section, line->samples, line->loop);
+		end_line(section, line->number ? xasprintf("%u", line->number) : xstrdup("-"),
+			 line->number ? line->text ?: "" : "(code that belongs to no line)");
+	}
+}
+
+static void add_origin(struct section *section, const struct annotated_instruction *instruction)
+{
+	const char *code = instruction->line_text ?: "", *inlined = instruction->inlined_function;
+	AUTO_FREE char *comment = xasprintf("; %s:%u%s%s%s%s", text__base_name(instruction->file),
+					    instruction->line, inlined ? " in " : "", inlined ?: "",
+					    *code ? ": " : "", code + strspn(code, " "));
+
+	add_figures(section, NULL, 0);
+	end_line(section, xstrdup(""), comment);
+}
+
+static void add_disassembly(struct section *section)
+{
+	const struct annotation *annotation = section->annotation;
+
+	add_titles(section, "Address", "Instruction");
+	array__for_each (instruction, &annotation->instructions) {
+		if (instruction->line && (instruction == annotation->instructions.items ||
+					  instruction->line != instruction[-1].line ||
+					  instruction->file != instruction[-1].file))
+			add_origin(section, instruction);
+		add_figures(section, instruction->samples, instruction->loop);
+		end_line(section, xasprintf("%" PRIx64, instruction->address), instruction->text);
+	}
+}
+
+static void write_comment(FILE *out, const char *text)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	char *rest = copy;
+
+	for (const char *line; (line = strsep(&rest, "\n"));) {
+		AUTO_FREE char *printable = text__printable(line);
+
+		fprintf(out, "# %s\n", printable);
+	}
+}
+
+/* All that comes before the code. Returns how many lines that is. */
+static size_t write_summary(FILE *out, const struct annotation *annotation)
+{
+	AUTO_FREE char *name = text__printable(annotation->name);
+	AUTO_FREE char *object = text__printable(annotation->object);
+	AUTO_FREE char *text = NULL;
+	size_t size, nr_lines = 0;
+	FILE *summary = open_memstream(&text, &size);
+
+	if (!summary)
+		return 0;
+	fprintf(summary, "# %s in %s\n", name, object);
+	output__text(summary, &annotation->table, false);
+	fputs("\n# below, shares are of this function; a sample can land a few instructions after "
+	      "its cause\n",
+	      summary);
+	array__for_each (note, &annotation->notes)
+		write_comment(summary, *note);
+	fputc('\n', summary);
+	fclose(summary);
+	for (size_t i = 0; i < size; i++)
+		nr_lines += text[i] == '\n';
+	fputs(text, out);
+	return nr_lines;
+}
+
+size_t annotation__write_text(FILE *out, const struct annotation *annotation)
+{
+	CLEANUP(section__release) struct section source = { .annotation = annotation };
+	CLEANUP(section__release) struct section disassembly = { .annotation = annotation };
+	size_t nr_lines = write_summary(out, annotation);
+
+	add_source(&source);
+	add_disassembly(&disassembly);
+	if (source.nr_lines) {
+		grid__write(&source.grid, out);
+		fputc('\n', out);
+	}
+	grid__write(&disassembly.grid, out);
+	return nr_lines + (source.nr_lines ? source.hottest_line : disassembly.hottest_line);
+}
