@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/session.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cmd/message.h"
+#include "cmd/progress.h"
+#include "util/analysis/tabulate.h"
+
+struct pass {
+	struct session *session;
+	const struct session_options *options;
+	struct pairing pairing;
+	struct filter_memory filter_memory;
+	ARRAY(struct tally) tallies;
+};
+
+static void pass__release(struct pass *pass)
+{
+	array__for_each (tally, &pass->tallies)
+		tally__release(tally);
+	array__release(&pass->tallies);
+	filter_memory__release(&pass->filter_memory);
+	pairing__release(&pass->pairing);
+}
+
+static u64 sampled_fields(const struct pass *pass)
+{
+	u64 fields = 0;
+
+	array__for_each (event, &reader__recording(pass->session->reader)->events)
+		fields |= event->attr.sample_type;
+	return fields;
+}
+
+/* Waits for the first sample, since a pipe describes its events as it goes. */
+static void drop_needless_views(struct pass *pass)
+{
+	size_t kept = 0;
+
+	if (sampled_fields(pass) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+		return;
+	array__for_each (tally, &pass->tallies) {
+		if (!tally->view->needs_call_chains)
+			pass->tallies.items[kept++] = *tally;
+	}
+	pass->tallies.count = kept;
+}
+
+static void take_sample(struct pass *pass, struct site *site)
+{
+	const struct record *record = site->record;
+	enum selection selection = SELECTED;
+	struct step step;
+
+	if (unlikely(!pass->pairing.samples))
+		drop_needless_views(pass);
+	site->thread = machine__thread(site->machine, record->pid, record->tid);
+	site->location = machine__locate(site->machine, site->thread,
+					 sample__cpumode(&record->sample), record->sample.ip);
+	pairing__step(&pass->pairing, pass->session->reader, record, site->thread, &step);
+	if (pass->options->filter.active)
+		selection = filter__select(&pass->options->filter, &pass->filter_memory, site);
+	array__for_each (tally, &pass->tallies)
+		tally__add(tally, site, selection, &step);
+}
+
+static void take_other(struct pass *pass, const struct record *record)
+{
+	struct machine *machine = pass->session->machine;
+
+	machine__update(machine, record);
+	pairing__note(&pass->pairing, record,
+		      record->kind == RECORD_SWITCH
+			      ? machine__thread(machine, record->pid, record->tid)
+			      : NO_INDEX);
+}
+
+static int read_all(struct pass *pass, struct error *err)
+{
+	struct reader *reader = pass->session->reader;
+	CLEANUP(progress__end)
+	struct progress progress = progress__begin(reader, !pass->options->no_progress);
+	struct record record;
+	struct site site = { .machine = pass->session->machine,
+			     .recording = reader__recording(reader),
+			     .record = &record };
+	int status;
+
+	while ((status = reader__next(reader, &record, err)) > 0) {
+		if (record.kind == RECORD_SAMPLE)
+			take_sample(pass, &site);
+		else
+			take_other(pass, &record);
+		progress__tick(&progress);
+	}
+	return status;
+}
+
+static void warn_of_missing_fields(const struct pass *pass, struct table *table)
+{
+	bool wants_cpu = pass->options->filter.active & 1U << FILTER_CPUS;
+	u64 fields = sampled_fields(pass);
+
+	array__for_each (key, &table->keys)
+		wants_cpu |= !strcmp(key->name, "cpu");
+	if (wants_cpu && !(fields & PERF_SAMPLE_CPU))
+		table__warn(table, "The samples do not say which CPU they are from. Record with "
+				   "--sample-cpu.");
+	if (pass->options->filter.active & 1U << FILTER_TIMES && !(fields & PERF_SAMPLE_TIME))
+		table__warn(table,
+			    "The samples have no times, so --time cannot choose among them.");
+}
+
+static int make_tables(struct pass *pass, struct error *err)
+{
+	const struct session *session = pass->session;
+	const struct tabulate_input input = { reader__recording(session->reader), session->machine,
+					      &pass->pairing, &pass->options->metrics };
+	const char *warning;
+
+	array__for_each (tally, &pass->tallies) {
+		struct table *table = tabulate(tally, &input, err);
+
+		if (!table)
+			return -1;
+		tally->view->table = table;
+		warn_of_missing_fields(pass, table);
+		for (size_t i = 0; (warning = reader__warning(session->reader, i)); i++)
+			table__warn(table, "%s", warning);
+		for (size_t i = 0; (warning = machine__warning(session->machine, i)); i++)
+			table__warn(table, "%s", warning);
+	}
+	return 0;
+}
+
+/* A script's standard input is often a pipe that holds something else, so a file comes first. */
+static const char *choose_input(const char *given)
+{
+	struct stat status;
+
+	if (given)
+		return given;
+	if (access("perf.data", F_OK) != 0 && !fstat(STDIN_FILENO, &status) &&
+	    S_ISFIFO(status.st_mode))
+		return "-";
+	return "perf.data";
+}
+
+struct session *session__run(const struct session_options *options, struct view *const *views,
+			     size_t nr_views, struct error *err)
+{
+	CLEANUP(session__free_at_exit) struct session *session = xcalloc(1, sizeof(*session));
+	CLEANUP(pass__release) struct pass pass = { .session = session, .options = options };
+
+	session->input = choose_input(options->input);
+	session->reader = reader__open(session->input, err);
+	if (!session->reader)
+		return NULL;
+	session->symbols = options->symbols;
+	session->symbols.input = session->input;
+	session->machine = machine__new(reader__recording(session->reader), &session->symbols, err);
+	if (!session->machine)
+		return NULL;
+	for (size_t i = 0; i < nr_views; i++) {
+		*array__add(&pass.tallies) = (struct tally){
+			.view = views[i],
+			.by_function = !views[i]->rows_of && !options->filter.active,
+		};
+	}
+	if (read_all(&pass, err) || make_tables(&pass, err))
+		return NULL;
+	return TAKE(session);
+}
+
+void session__free(struct session *session)
+{
+	if (!session)
+		return;
+	machine__free(session->machine);
+	reader__free(session->reader);
+	free(session);
+}
+
+void session__print_warnings(const struct table *table)
+{
+	array__for_each (warning, &table->warnings)
+		message__notice("%s", *warning);
+}
