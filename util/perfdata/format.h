@@ -76,6 +76,13 @@ enum user_record_type {
 	USER_RECORD_COMPRESSED2 = 83, /* u64 size, as many such bytes, padding */
 };
 
+/* From kernels newer than the headers that we may be built with. */
+enum {
+	KERNEL_RECORD_DEFERRED_CALLCHAIN = 22, /* u64 cookie, u64 count, addresses, id fields */
+	CALLCHAIN_CONTEXT_DEFERRED = -640,     /* in a call chain; its cookie comes next */
+	BRANCH_SAMPLE_COUNTERS = 1 << 19,      /* a word per branch follows the branch stack */
+};
+
 enum {
 	EVENT_UPDATE_NAME = 2,
 	BUILD_ID_MISC_HAS_SIZE = 1 << 15, /* in header.misc; without it an id has 20 bytes */

@@ -95,6 +95,8 @@ struct record {
 		} comm;
 		struct {
 			s32 parent_pid, parent_tid;
+			/* It ran before the recording, and does not have its parent's mappings. */
+			bool synthesized;
 		} fork;
 		struct {
 			u64 start, size;
