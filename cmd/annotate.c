@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/annotate.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "cmd/commands.h"
+#include "cmd/destination.h"
+#include "cmd/message.h"
+#include "util/base/text.h"
+#include "util/output/annotation.h"
+#include "util/output/json.h"
+
+struct annotate_options {
+	struct session_options session;
+	struct function_choice choice; /* without a name, the busiest function */
+	const char *output;
+	bool json;
+};
+
+/* A pass over the recording, and the functions that it was for. */
+struct annotated {
+	struct annotator annotator;
+	struct session *session;
+	ARRAY(struct annotation *) functions; /* busiest first */
+};
+
+static void annotated__release(struct annotated *annotated)
+{
+	array__for_each (annotation, &annotated->functions)
+		annotation__free(*annotation);
+	array__release(&annotated->functions);
+	annotator__release(&annotated->annotator);
+	session__free(annotated->session);
+}
+
+static enum match match_of(const struct annotator *annotator, const struct row *row)
+{
+	const struct function_profile *profile = annotator__profile(annotator, row->function);
+
+	return profile && annotator__is_function_row(annotator, row) ? profile->match : MATCH_NONE;
+}
+
+static int explain_no_match(const struct annotated *annotated, const char *name, struct error *err)
+{
+	struct nearest nearest = { .typed = name };
+	const char *hint;
+
+	if (!name)
+		return error__set(err, "the recording has no samples to annotate");
+	array__for_each (row, &annotated->annotator.view.table->rows)
+		nearest__offer(&nearest, row->labels[0]);
+	error__set(err, "no function named '%s' has samples.\n", name);
+	if (nearest.best)
+		return error__append(err, "Did you mean '%s'?", nearest.best);
+	error__append(err,
+		      "'perf fnmetric report' lists those that do. If it was inlined, annotate "
+		      "its caller.");
+	for (size_t i = 0; (hint = machine__warning(annotated->session->machine, i)); i++)
+		error__append(err, "\n%s", hint);
+	return -1;
+}
+
+/* Fails only if no function that matches can be shown. */
+static int annotated__read(struct annotated *annotated, const struct session_options *options,
+			   const struct function_choice *choice, struct error *err)
+{
+	struct annotator *annotator = &annotated->annotator;
+	struct view *view = &annotator->view;
+	enum match best = MATCH_NONE;
+
+	annotator__init(annotator, choice, choice->name != NULL);
+	annotated->session = session__run(options, &view, 1, err);
+	if (!annotated->session)
+		return -1;
+	array__for_each (row, &view->table->rows)
+		best = MAX(best, match_of(annotator, row));
+	if (best == MATCH_NONE)
+		return explain_no_match(annotated, choice->name, err);
+	array__for_each (row, &view->table->rows) {
+		struct annotation *annotation;
+
+		if (match_of(annotator, row) != best ||
+		    (!choice->name && annotated->functions.count))
+			continue;
+		annotation =
+			annotation__new(annotator, annotated->session->machine, row->function, err);
+		if (annotation)
+			*array__add(&annotated->functions) = annotation;
+	}
+	return annotated->functions.count ? 0 : -1;
+}
+
+int annotate__write(FILE *out, const struct session_options *options,
+		    const struct function_choice *choice, size_t *hottest_line, struct error *err)
+{
+	CLEANUP(annotated__release) struct annotated annotated = { 0 };
+
+	if (annotated__read(&annotated, options, choice, err))
+		return -1;
+	*hottest_line = annotation__write_text(out, annotated.functions.items[0]);
+	return 0;
+}
+
+/* Hints about other objects' names are beside the point, once the function has been found. */
+static void drop_hints(struct table *table, const struct machine *machine)
+{
+	size_t kept = 0;
+
+	array__for_each (warning, &table->warnings) {
+		const char *hint;
+
+		for (size_t i = 0;
+		     (hint = machine__warning(machine, i)) && strcmp(hint, *warning) != 0;)
+			i++;
+		if (!hint)
+			table->warnings.items[kept++] = *warning;
+	}
+	table->warnings.count = kept;
+}
+
+static void write_text(FILE *out, const struct annotated *annotated)
+{
+	array__for_each (annotation, &annotated->functions) {
+		if (annotation != annotated->functions.items)
+			fputc('\n', out);
+		annotation__write_text(out, *annotation);
+	}
+}
+
+static void write_json(FILE *out, const struct annotated *annotated)
+{
+	struct json_object *document = json__summary(annotated->annotator.view.table);
+	struct json_object *functions = json_object_new_array();
+
+	array__for_each (annotation, &annotated->functions)
+		json_object_array_add(functions, annotation__json(*annotation));
+	json__set(document, "functions", functions);
+	json__write(out, document);
+	fputc('\n', out);
+}
+
+static int run(const struct annotate_options *options)
+{
+	CLEANUP(annotated__release) struct annotated annotated = { 0 };
+	struct destination destination;
+	struct error err;
+
+	if (annotated__read(&annotated, &options->session, &options->choice, &err))
+		return message__failure(&err);
+	drop_hints(annotated.annotator.view.table, annotated.session->machine);
+	session__print_warnings(annotated.annotator.view.table);
+	if (destination__open(&destination, options->output, !options->json, &err))
+		return message__failure(&err);
+	(options->json ? write_json : write_text)(destination.stream, &annotated);
+	return destination__close(&destination, &err) ? message__failure(&err) : EXIT_SUCCESS;
+}
+
+enum {
+	OPTION_FORMAT = 0x100,
+	OPTION_STDIO,
+};
+
+static error_t choose_format(struct annotate_options *options, const char *name)
+{
+	struct error err;
+
+	options->json = !strcasecmp(name, "json");
+	if (options->json || !strcasecmp(name, "text"))
+		return 0;
+	error__set(&err, "there is no format '%s'.\nThe formats are text and json.", name);
+	return message__bad_option(&err);
+}
+
+static error_t choose_function(struct annotate_options *options, char *name)
+{
+	struct error err;
+
+	if (options->choice.name) {
+		error__set(&err, "annotate takes one symbol.\nQuote a name that has spaces in it.");
+		return message__bad_option(&err);
+	}
+	options->choice.name = text__trim(name);
+	return 0;
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+	struct annotate_options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->session;
+		return 0;
+	case 'o':
+		options->output = argument;
+		return 0;
+	case OPTION_FORMAT:
+		return choose_format(options, text__trim(argument));
+	case OPTION_STDIO:
+		return 0;
+	case 's':
+	case ARGP_KEY_ARG:
+		return choose_function(options, argument);
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+int cmd_annotate(int argc, char **argv)
+{
+	static const struct argp_option own_options[] = {
+		{ "symbol", 's', "SYMBOL", 0, "The function, as for perf annotate", 0 },
+		{ "output", 'o', "FILE", 0, "Write the annotation to this file", 0 },
+		{ "format", OPTION_FORMAT, "FORMAT", 0, "text or json", 0 },
+		{ "stdio", OPTION_STDIO, NULL, 0, "Print text, which is the default", 0 },
+		{ 0 },
+	};
+	static const struct argp_child children[] = { { .argp = &session_argp }, { 0 } };
+	static const struct argp argp = {
+		.options = own_options,
+		.parser = parse_option,
+		.args_doc = "[SYMBOL]",
+		.doc = "Show a function's loops with their metrics, and its source and "
+		       "instructions "
+		       "with their samples. Without SYMBOL, show the busiest function.",
+		.children = children,
+	};
+	struct annotate_options options = { 0 };
+	int status = EXIT_USAGE;
+
+	if (!argp_parse(&argp, argc, argv, 0, NULL, &options))
+		status = run(&options);
+	session_options__release(&options.session);
+	return status;
+}

@@ -1,0 +1,216 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Finding the recorded build of a binary and its debug files, and refusing every other build."""
+
+import functools
+import http.server
+import os
+import shutil
+import threading
+
+import pytest
+
+from support.binaries import (
+    SOURCES,
+    about,
+    build,
+    build_id,
+    need,
+    record_faults,
+    samples_by,
+)
+
+pytestmark = pytest.mark.usefixtures("perf_event")
+FAULT_LINE = next(
+    f"fault.h:{number}"
+    for number, line in enumerate((SOURCES / "fault.h").read_text().splitlines(), 1)
+    if "the fault" in line
+)
+OWN_EVENTS = ("-e", "<page-faults/period=8,alt-period=2/,cpu-clock>:uS")
+
+
+def app_report(fnmetric, *options, key="symbol", **how):
+    """The samples of the program itself, and the warnings about it."""
+    report = fnmetric.json("report", "--sort", "sym,srcline", *options, **how)
+    report["rows"] = [row for row in report["rows"] if row["dso"].endswith("/app")]
+    return samples_by(report, key), " ".join(w for w in report["warnings"] if "/app" in w)
+
+
+def assert_named(fnmetric, *options, lines=True, **how):
+    names, _ = app_report(fnmetric, *options, **how)
+    assert (names["first"], names["second"]) == (about(100), about(200))
+    assert app_report(fnmetric, *options, key="srcline", **how)[0][FAULT_LINE] == 300 * lines
+
+
+def assert_nameless(fnmetric, hint, *options):
+    names, warnings = app_report(fnmetric, *options)
+    assert names["[unknown]"] >= 300
+    assert hint in warnings
+
+
+def split(run, debug_file, *, link=False):
+    (run.cwd / debug_file).parent.mkdir(parents=True, exist_ok=True)
+    run("objcopy", "--only-keep-debug", "--compress-debug-sections", "app", debug_file)
+    run("objcopy", "--strip-all", *[f"--add-gnu-debuglink={debug_file}"] * link, "app")
+
+
+def rebuild_in_place(run, *flags):
+    (run.cwd / "app").write_bytes(build(run, "new", "-DFIRST=renamed", "-O2", *flags).read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flags"),
+    [
+        ("gcc", ["-gdwarf-4"]),
+        ("gcc", ["-gsplit-dwarf"]),
+        ("clang", []),
+        ("clang", ["-ffunction-sections", "-Wl,--gc-sections", "-gdwarf-4"]),
+    ],
+)
+def test_source_lines(run, fnmetric, compiler, flags):
+    record_faults(run, build(run, "app", *flags, compiler=compiler))
+    assert_named(fnmetric)
+
+
+def test_a_stripped_binary_gets_a_hint(run, fnmetric):
+    record_faults(run, build(run, "app", "-s"))
+    assert_nameless(fnmetric, "stripped")
+
+
+@pytest.mark.parametrize("place", ["app.dbg", ".debug/app.dbg"])
+@pytest.mark.parametrize("ids", ["sha1", "md5", "none"])
+def test_debuglink(run, fnmetric, place, ids):
+    build(run, "app", f"-Wl,--build-id={ids}")
+    split(run, place, link=True)
+    record_faults(run, "./app")
+    assert_named(fnmetric)
+    build(run, place, "-DFIRST=renamed", f"-Wl,--build-id={ids}")
+    assert_nameless(fnmetric, "stripped")
+
+
+def test_debug_file_by_build_id_even_without_the_binary(run, fnmetric):
+    name = build_id(run, build(run, "app"))
+    split(run, f"root/usr/lib/debug/.build-id/{name[:2]}/{name[2:]}.debug")
+    record_faults(run, "./app")
+    assert_named(fnmetric, "--symfs", "root")
+    shutil.copy(run.cwd / "app", run.cwd / "root")
+    assert_named(fnmetric, "--symfs", "root")
+
+
+def test_mini_debug_info(run, fnmetric):
+    build(run, "app")
+    run("objcopy", "--only-keep-debug", "app", "mini")
+    run("strip", "--strip-debug", "mini")
+    run("xz", "mini")
+    run("objcopy", "--strip-all", "--add-section", ".gnu_debugdata=mini.xz", "app")
+    record_faults(run, "./app")
+    assert_named(fnmetric, lines=False)
+
+
+def test_symfs(run, fnmetric):
+    app = build(run, "app")
+    record_faults(run, app)
+    moved = run.cwd / "root" / app.relative_to("/")
+    moved.parent.mkdir(parents=True)
+    app.rename(moved)
+    assert_nameless(fnmetric, "--symfs")
+    assert_named(fnmetric, "--symfs", "root/")
+    assert "not a directory" in fnmetric("report", "--symfs", "nowhere", status=1).stderr
+
+
+@pytest.fixture
+def server(tmp_path):
+    """Serves the test's directory on loopback."""
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as listening:
+        thread = threading.Thread(target=listening.serve_forever, args=(0.01,))
+        thread.start()
+        yield {"DEBUGINFOD_URLS": f"http://127.0.0.1:{listening.server_port}", "no_proxy": "*"}
+        listening.shutdown()
+        thread.join()
+
+
+@pytest.mark.parametrize("binary_is_gone", [False, True])
+def test_debuginfod(run, fnmetric, server, binary_is_gone):
+    served = run.cwd / "buildid" / build_id(run, build(run, "app"))
+    split(run, served / "debuginfo")
+    record_faults(run, "./app")
+    if binary_is_gone:
+        (run.cwd / "app").rename(served / "executable")
+    assert_nameless(fnmetric, "No names")
+    assert_named(fnmetric, env=server)
+
+
+@pytest.mark.parametrize("options", [["-N"], ["-N", "--buildid-mmap"], ["-B"]])
+@pytest.mark.parametrize("ids", ["sha1", "none"])
+def test_a_rebuilt_binary_lends_no_names(run, fnmetric, options, ids):
+    record_faults(run, build(run, "app", f"-Wl,--build-id={ids}"), options=options)
+    assert_named(fnmetric)
+    rebuild_in_place(run, f"-Wl,--build-id={ids}")
+    assert_nameless(fnmetric, f"{run.cwd}/app is stale")
+
+
+def test_an_older_file_in_its_place_lends_no_names(run, fnmetric):
+    older = build(run, "older", "-DFIRST=renamed")
+    record_faults(run, build(run, "app"), options=["-B"])
+    run("sleep", "0.02")
+    older.rename(run.cwd / "app")
+    assert_nameless(fnmetric, "stale")
+
+
+def test_perf_s_cache(run, fnmetric):
+    record_faults(run, build(run, "app"), options=[])
+    build(run, "app", "-DFIRST=renamed")
+    assert_named(fnmetric)
+
+
+def test_a_hard_link_in_perf_s_cache_that_was_overwritten_lends_no_names(run, fnmetric):
+    record_faults(run, build(run, "app"), options=[])
+    rebuild_in_place(run)
+    assert_nameless(fnmetric, "stale")
+
+
+@pytest.mark.parametrize("before", ["nothing", "perf's hard link", "a debug file"])
+def test_record_keeps_a_copy(run, fnmetric, perf, before):
+    app = build(run, "app")
+    if before == "perf's hard link":
+        record_faults(run, app, options=[])
+    if before == "a debug file":
+        split(run, "app.dbg", link=True)
+    fnmetric("record", *OWN_EVENTS, app)
+    names, _ = app_report(fnmetric)
+    rebuild_in_place(run)
+    (run.cwd / "app.dbg").unlink(missing_ok=True)
+    assert names["first"] > 0
+    assert app_report(fnmetric)[0] == names
+    assert " first" in perf("report", "--stdio").stdout
+
+
+def test_record_keeps_only_what_was_sampled_and_keeps_it_private(run, fnmetric):
+    (run.cwd / "idle.c").write_text("int idle;")
+    run("gcc", "-shared", "-nostdlib", "idle.c", "-o", "idle.so")
+    app = build(run, "app", "-Wl,--no-as-needed", run.cwd / "idle.so")
+    fnmetric("record", *OWN_EVENTS, app)
+    kept = {path.parts[-3]: path for path in (run.cwd / ".debug").rglob("elf")}
+    assert "idle.so" not in kept
+    assert kept["app"].stat().st_mode & 0o077 == 0
+
+
+def test_a_binary_that_is_deleted_during_the_recording(run, fnmetric):
+    build(run, "app")
+    fnmetric("record", *OWN_EVENTS, "sh", "-c", "./app exec /bin/sleep 0.5; rm app")
+    assert app_report(fnmetric)[0]["second"] > 0
+
+
+def test_a_binary_in_another_mount_namespace(run, fnmetric, root):
+    need("unshare")
+    if run("unshare", "-m", "true", status=None).returncode:
+        pytest.skip("needs leave to make a mount namespace")
+    (run.cwd / "box").mkdir()
+    build(run, "inside")
+    build(run, "box/app", "-DFIRST=renamed")
+    script = "mount -t tmpfs none box && cp inside box/app && exec box/app exec /bin/sleep 0.5"
+    fnmetric("record", *OWN_EVENTS, "unshare", "-m", "sh", "-c", script)
+    os.unlink(run.cwd / "inside")
+    names, _ = app_report(fnmetric)
+    assert names["first"] > 0
+    assert "renamed" not in names
