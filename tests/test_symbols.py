@@ -94,6 +94,18 @@ def test_forks_do_not_copy_a_large_address_space(run, fnmetric):
     assert samples_by(report, "dso") == {"/parent": 5000, "/child": 5000}
 
 
+def build_caller(run, compiler, *flags):
+    """It calls a dozen functions of a library, and takes the address of one."""
+    need(compiler)
+    callees = "".join(f"void f{i}(void) {{}}" for i in range(12))
+    calls = "".join(f"f{i}();" for i in range(12))
+    (run.cwd / "lib.c").write_text(callees)
+    (run.cwd / "app.c").write_text(f"{callees.replace('{}', ';')} void *_start(void) {{ {calls} return f0; }}")
+    run(compiler, "-nostdlib", "-shared", "lib.c", "-o", "lib.so")
+    run(compiler, "-nostdlib", "app.c", "lib.so", "-o", "app", *flags)
+    return run.cwd / "app"
+
+
 @pytest.mark.parametrize(
     ("tools", "flags"),
     [
@@ -105,7 +117,7 @@ def test_forks_do_not_copy_a_large_address_space(run, fnmetric):
     ],
 )
 def test_plt_stubs_have_the_names_that_objdump_gives(run, fnmetric, tools, flags):
-    app = build(run, "app", *flags, compiler=f"{tools}gcc")
+    app = build_caller(run, f"{tools}gcc", *flags)
     stubs = re.findall(r"^(\w+) <(\w+@plt)>:", run(f"{tools}objdump", "-d", app).stdout, re.M)
     staged = Staged()
     staged.map_program(run, app, BASE)
@@ -118,7 +130,7 @@ def test_plt_stubs_have_the_names_that_objdump_gives(run, fnmetric, tools, flags
 
 def test_plt_stubs_of_mold_need_no_symbols(run, fnmetric):
     need("ld.mold")
-    app = build(run, "app", "-fuse-ld=mold")
+    app = build_caller(run, "gcc", "-fuse-ld=mold")
     stubs = {n: at for n, at in addresses(run, app).items() if re.search(r"\$plt(got)?$", n)}
     run("strip", app)
     staged = Staged()
