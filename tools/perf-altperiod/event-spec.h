@@ -18,12 +18,13 @@ struct event_spec {
 	const char *modifiers; /* its own and its group's, as typed; "" for none */
 	const char *core_type; /* on a hybrid CPU, the core PMU that it is bound to; else NULL */
 	const char *tracepoint_system, *tracepoint_format; /* NULL but for a tracepoint */
-	bool renamed;	       /* whether the name is from a name= term */
-	bool levels_given;     /* whether a modifier chose among u, k and h; if not, all count */
-	bool precise_max;      /* the P modifier */
-	u64 period;	       /* 0 where not given, as are the next two */
-	u64 alt_period;	       /* below period, if that is given */
-	u64 alt_period_jitter; /* the most by which a window may exceed alt_period */
+	const char *core_event; /* its name in sysfs, if each core type encodes that its own way */
+	bool renamed;		/* whether the name is from a name= term */
+	bool levels_given;	/* whether a modifier chose among u, k and h; if not, all count */
+	bool precise_max;	/* the P modifier */
+	u64 period;		/* 0 where not given, as are the next two */
+	u64 alt_period;		/* below period, if that is given */
+	u64 alt_period_jitter;	/* the most by which a window may exceed alt_period */
 };
 
 /* An event outside braces is a group of one. The first event leads. */
@@ -42,6 +43,8 @@ struct event_list {
  * Its code is ENOENT or EACCES where the spec is well formed and the machine is the obstacle.
  */
 int event_list__parse(struct event_list *list, const char *text, struct error *err);
+/* Drops the groups after the first `count`. */
+void event_list__truncate(struct event_list *list, size_t count);
 void event_list__release(struct event_list *list);
 
 /*

@@ -4,12 +4,12 @@
 
 #include <linux/perf_event.h>
 
-#include "util/base/arena.h"
-#include "util/base/array.h"
 #include "util/base/error.h"
+#include "util/base/file.h"
 
 struct pmu {
 	const char *name;
+	const char *path; /* its directory */
 	u32 type;
 	bool core;	  /* whether it counts what a CPU executes */
 	const char *cpus; /* a core PMU's, as "0-7,16"; NULL if it does not say, which means all */
@@ -30,17 +30,18 @@ void pmu_list__release(struct pmu_list *list);
 /* NULL if there is none. Letter case is ignored. */
 const struct pmu *pmu_list__find(const struct pmu_list *list, const char *name);
 
-/* The names in the PMU's "events" or "format" directory, sorted. They live in `arena`. */
-struct name_list {
-	ARRAY(const char *) names;
-};
+/* The names of the PMU's events, and of the terms that it takes. They live in `arena`. */
+struct name_list pmu__events(const struct pmu *pmu, struct arena *arena);
+struct name_list pmu__terms(const struct pmu *pmu, struct arena *arena);
 
-void pmu__list(const struct pmu *pmu, const char *directory, struct arena *arena,
-	       struct name_list *list);
-
-/* A file of the PMU, trimmed, for the caller to free; NULL if it cannot be read. */
-char *pmu__read(const struct pmu *pmu, const char *directory, const char *name);
-
-/* Stores `value` in the bits that format/TERM names. */
+/*
+ * These store a term's value, or the terms that an event stands for, in the attr's configs. Any
+ * letter case will do. The error's code is ENOENT if the PMU has no such term or event.
+ */
 int pmu__set_term(const struct pmu *pmu, const char *term, u64 value, struct perf_event_attr *attr,
 		  struct error *err);
+int pmu__set_event(const struct pmu *pmu, const char *event, struct perf_event_attr *attr,
+		   struct error *err);
+
+/* The attr's field called "config", "config1" or "config2"; else NULL. */
+__u64 *attr__config(struct perf_event_attr *attr, const char *name);
