@@ -19,6 +19,10 @@ struct record_sink {
 	void *context;
 };
 
+/* Sends a record that ends in `name`, after padding that and setting the size. */
+int record_sink__take_named(const struct record_sink *sink, struct perf_event_header *record,
+			    char *name, struct error *err);
+
 /*
  * The process that `tid` belongs to: its threads and executable mappings. One that has gone, or
  * that we may not inspect, yields fewer records and no error. All three fail only if the sink does.

@@ -8,7 +8,7 @@
 
 enum {
 	EVENT_TEXT_MAX = 8192, /* bytes in one -e argument */
-	EVENT_GROUP_MAX = 32,  /* events in one group */
+	EVENT_GROUP_MAX = 16,  /* events in one group */
 };
 
 struct event_spec {

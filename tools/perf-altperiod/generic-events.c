@@ -165,3 +165,19 @@ bool raw_event__parse(const char *word, __u64 *config)
 	*config = strtoull(word, NULL, 16);
 	return true;
 }
+
+const char *generic_event__name(u32 type, u64 config, struct arena *arena)
+{
+	u8 cache = config, operation = config >> 8;
+	u16 result = config >> 16;
+
+	/* The upper half of a hardware or cache event's config may name a core type. */
+	for (size_t i = 0; i < ARRAY_SIZE(named_events); i++) {
+		if (named_events[i].type == type && named_events[i].config == (u32)config)
+			return named_events[i].name;
+	}
+	if (type != PERF_TYPE_HW_CACHE || cache >= ARRAY_SIZE(caches) ||
+	    operation >= ARRAY_SIZE(operations) || result >= ARRAY_SIZE(results))
+		return NULL;
+	return cache_event(cache, operation, result, arena).name;
+}

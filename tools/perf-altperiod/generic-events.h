@@ -26,3 +26,6 @@ void generic_event__for_each(void (*visit)(void *context, const struct generic_e
 
 /* Whether the word is a raw event, "r1a8" or "r0x1a8". If so, sets `config`. */
 bool raw_event__parse(const char *word, __u64 *config);
+
+/* The usual name of the event that an attr's type and config select, or NULL. */
+const char *generic_event__name(u32 type, u64 config, struct arena *arena);

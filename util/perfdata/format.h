@@ -54,6 +54,7 @@ enum feature {
 	FEATURE_STAT = 19,	      /* empty: the file is from perf stat record */
 	FEATURE_SAMPLE_TIME = 21,     /* u64 first, u64 last */
 	FEATURE_DIRECTORY = 24,	      /* u64 version: more records lie in data.0, data.1... */
+	FEATURE_COMPRESSED = 27,      /* u32 each: version, method, level, ratio, largest chunk */
 	FEATURE_HYBRID_TOPOLOGY = 30, /* u32 count; each: string PMU, string CPU list */
 	FEATURE_SIMPLEPERF_META = 129, /* NUL-terminated keys and values in turn */
 	FEATURE_BITS = 256,

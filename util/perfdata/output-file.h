@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Inside the writer: where the bytes go, and how a new file takes the place of an earlier one. */
+#pragma once
+
+#include "util/base/error.h"
+
+struct output_file {
+	int fd;
+	bool is_stream;	  /* a pipe or a device, which is only ever appended to */
+	const char *name; /* for messages */
+	char *path;
+	char *temporary; /* where a file is until it is installed */
+	u64 size;
+};
+
+/* Borrows `path`. Whatever the result, call output_file__close. */
+int output_file__open(struct output_file *file, const char *path, struct error *err);
+/* Removes a file that was never installed. */
+void output_file__close(struct output_file *file);
+
+/* Gives the file its name, and an earlier one the name PATH.old. */
+int output_file__install(struct output_file *file, struct error *err);
+
+/* `size` grows by what was written, even after a failure. */
+int output_file__append(struct output_file *file, const void *bytes, size_t size,
+			struct error *err);
+int output_file__overwrite(struct output_file *file, u64 offset, const void *bytes, size_t size,
+			   struct error *err);
