@@ -71,7 +71,7 @@ static void set_prior(struct fit *fit, const struct moments *all)
 						counter->kind == COUNTER_BRANCHES)) {
 			/* The handler is not counted; x86 counts the interrupt itself as one. */
 			fit->prior.mean[i] = MIN(0.5, sigma);
-			sigma = 1.5;
+			sigma = 1;
 		}
 		fit->prior.covariance[i][i] = sigma * sigma;
 	}
@@ -110,21 +110,20 @@ static void choose_bins(struct cost *cost, const struct fit *fit)
 	low = quantile(fit, first, 0.15);
 	high = quantile(fit, first, 0.85);
 	cost->varied = clear >= 0.3 * fit->total && high >= 1.6 * low && high - low > least;
-	cost->first_bin = cost->varied ? first : 0;
+	cost->span.first = cost->varied ? first : 0;
 }
 
-static void collect_slopes(struct fit *fit, u32 first_bin)
+static void collect_slopes(struct fit *fit, struct span span)
 {
 	const struct ledger *ledger = fit->input->functions;
 	size_t size = gaussian__packed_doubles(fit->nr);
 
 	for (u32 function = 0; function < ledger->shortest.count; function++) {
-		struct visits visits = visits__judge(ledger, function, first_bin, true);
+		struct visits visits = visits__judge(ledger, function, span, true);
 		size_t at = fit->doubles.count;
 		struct intercepts slope;
 
-		if (visits.is_short ||
-		    !evidence__slope(&slope, ledger, function, visits.first, visits.last))
+		if (visits.is_short || !evidence__slope(&slope, ledger, function, visits.span))
 			continue;
 		*array__add(&fit->slopes) = (struct slope){ function, at };
 		array__extend(&fit->doubles, at + size + fit->nr);
@@ -183,7 +182,7 @@ static double fit_overall(const struct fit *fit, const struct intercepts *anchor
 	return likelihood;
 }
 
-static void refine(struct cost *cost, const struct fit *fit)
+static void refine(struct cost *cost, const struct fit *fit, double anchor_spread)
 {
 	const struct cost_input *input = fit->input;
 	struct gaussian rough, candidate;
@@ -193,8 +192,10 @@ static void refine(struct cost *cost, const struct fit *fit)
 
 	gaussian__copy(&rough, &cost->overall);
 	anchored = !counter__outruns_samples(input->counters[0]) &&
-		   evidence__anchor(&anchor, input->group, input->functions, input->long_samples,
-				    rough.mean);
+		   evidence__anchor(&anchor,
+				    &(struct anchor_input){ input->group, input->functions,
+							    input->long_samples, cost->span.last,
+							    rough.mean, anchor_spread });
 	for (size_t i = 0; i < (fit->slopes.count ? ARRAY_SIZE(SPREADS) : 1); i++) {
 		double likelihood = fit_overall(fit, anchored ? &anchor : NULL, rough.mean,
 						SPREADS[i], &candidate);
@@ -219,6 +220,39 @@ static void drop_insignificant(struct gaussian *belief, const struct gaussian *p
 			kept = mean * (1 - pow(4 * variance / (mean * mean), 2));
 		belief->mean[i] = kept;
 		belief->covariance[i][i] += pow(mean - kept, 2) / (mean > 0 ? 1 : 4);
+	}
+}
+
+/*
+ * An interrupt retires as a whole number of instructions and branches. Where the data single one
+ * out, the estimate moves there; its uncertainty stays.
+ */
+static void round_whole_costs(struct gaussian *belief, const struct gaussian *prior)
+{
+	for (u32 i = belief->nr; i--;) {
+		double variance = belief->covariance[i][i];
+		double step = MAX(rint(belief->mean[i]), 0) - belief->mean[i];
+
+		if (!prior->mean[i] || variance <= 0 || variance > 0.15 ||
+		    step * step > 9 * variance)
+			continue;
+		for (u32 j = 0; j < belief->nr; j++)
+			belief->mean[j] += step * belief->covariance[j][i] / variance;
+	}
+}
+
+/* Windows of one length cannot show that costs differ: estimate as if not, and doubt as if so. */
+static void settle_fixed(struct cost *cost, const struct fit *fit)
+{
+	struct gaussian if_equal;
+
+	round_whole_costs(&cost->overall, &fit->prior);
+	drop_insignificant(&cost->overall, &fit->prior);
+	gaussian__copy(&if_equal, &cost->overall);
+	refine(cost, fit, SPREADS[0]);
+	for (u32 i = 0; i < fit->nr; i++) {
+		cost->overall.covariance[i][i] += pow(cost->overall.mean[i] - if_equal.mean[i], 2);
+		cost->overall.mean[i] = if_equal.mean[i];
 	}
 }
 
@@ -285,18 +319,24 @@ void cost__estimate(struct cost *cost, const struct cost_input *input)
 	set_prior(&fit, &all);
 	cost->shortest = quantile(&fit, 0, 0.02);
 	cost->longest = quantile(&fit, 0, 0.98);
+	/* A rare, very slow interrupt makes a long window with no work in it, which bends a line.
+	 */
+	cost->span.last = counter__is_time(input->counters[0]) ? bin__number((u64)cost->longest) + 1
+							       : NR_BINS;
 	gaussian__copy(&cost->overall, &fit.prior);
-	refine(cost, &fit);
-	refine(cost, &fit);
+	refine(cost, &fit, 0);
+	refine(cost, &fit, 0);
 	choose_bins(cost, &fit);
 	if (cost->varied) {
-		collect_slopes(&fit, cost->first_bin);
-		refine(cost, &fit);
-		refine(cost, &fit);
-	} else if (cost->longest < 2 * cost->shortest) {
-		cost->shortest = cost->longest = moments__sum(&all, 0) / fit.total;
+		collect_slopes(&fit, cost->span);
+		refine(cost, &fit, SPREADS[0]);
+		refine(cost, &fit, cost->spread);
+		drop_insignificant(&cost->overall, &fit.prior);
+	} else {
+		settle_fixed(cost, &fit);
+		if (cost->longest < 3 * cost->shortest)
+			cost->shortest = cost->longest = moments__sum(&all, 0) / fit.total;
 	}
-	drop_insignificant(&cost->overall, &fit.prior);
 	estimate_own(cost, &fit);
 	if (fit.slopes.count)
 		restate_overall(cost, &fit);

@@ -16,8 +16,8 @@ struct cost {
 	struct gaussian overall;
 	double shortest, longest; /* the usual lengths of a window */
 	bool varied;		  /* by design, and enough to show slopes */
-	u32 first_bin;		  /* the cost may swallow the windows of earlier ones */
-	double spread;		  /* between functions, as a share of the cost; one sigma */
+	struct span span; /* the cost may swallow shorter windows, and longer ones are freaks */
+	double spread;	  /* between functions, as a share of the cost; one sigma */
 	/* Private. */
 	double *own;
 	double *unknown_part;

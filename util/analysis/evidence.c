@@ -9,6 +9,7 @@ enum {
 
 /* The functions' windows, summed with the weights that the anchor gives them. */
 struct anchor_sums {
+	double work_variance; /* relative: a function's own cost leaves more or less of a window */
 	double weight, samples;
 	double first[GROUP_MAX];
 	double second[GROUP_MAX][GROUP_MAX];
@@ -19,6 +20,7 @@ static void add_to_anchor(struct anchor_sums *sums, const struct moments *moment
 			  const double *rates, double samples, double weight)
 {
 	double excess[GROUP_MAX], own_rates[GROUP_MAX], squared = weight * weight;
+	double share_variance = 1 / samples + sums->work_variance;
 	struct gaussian window;
 
 	moments__describe(moments, &window);
@@ -28,14 +30,14 @@ static void add_to_anchor(struct anchor_sums *sums, const struct moments *moment
 	}
 	sums->weight += weight;
 	sums->samples += samples;
-	sums->squared_weight += squared / samples;
+	sums->squared_weight += squared * share_variance;
 	for (u32 i = 1; i < window.nr; i++) {
 		sums->first[i] += weight * excess[i];
-		sums->first_by_squared[i] += squared / samples * excess[i];
+		sums->first_by_squared[i] += squared * share_variance * excess[i];
 		/* Noise in the function's share, then in its own windows. */
 		for (u32 j = 1; j < window.nr; j++)
 			sums->second[i][j] +=
-				squared * (excess[i] * excess[j] / samples +
+				squared * (excess[i] * excess[j] * share_variance +
 					   gaussian__across_line(&window, own_rates, i, j) /
 						   moments__windows(moments));
 	}
@@ -54,14 +56,15 @@ static double mean_length(const struct ledger *ledger)
 	return length / MAX(windows, 1);
 }
 
-bool evidence__anchor(struct intercepts *anchor, const struct group *group,
-		      const struct ledger *functions, const double *long_samples,
-		      const double *cost)
+bool evidence__anchor(struct intercepts *anchor, const struct anchor_input *input)
 {
+	const struct ledger *functions = input->functions;
+	const struct group *group = input->group;
+	const double *cost = input->cost;
 	double length = mean_length(functions), work = MAX(length - cost[0], length / 20);
 	double intervals = (double)group->nr_long, all_samples = 0, windows = 0, unseen;
 	double long_length = (double)group->long_sums[0] - intervals * cost[0];
-	struct anchor_sums sums = { 0 };
+	struct anchor_sums sums = { .work_variance = pow(input->spread * cost[0] / work, 2) };
 	struct gaussian *value = &anchor->value;
 
 	if (!(long_length > 0))
@@ -70,11 +73,12 @@ bool evidence__anchor(struct intercepts *anchor, const struct group *group,
 		anchor->rates[i] =
 			MAX((double)group->long_sums[i] - intervals * cost[i], 0) / long_length;
 	for (u32 function = 0; function < functions->shortest.count; function++) {
-		double samples = long_samples[function], own_work;
+		double samples = input->long_samples[function], own_work;
 		struct moments moments;
 
 		all_samples += samples;
-		moments__of_account(&moments, functions, function, ALL_WINDOWS, 0, NR_BINS);
+		moments__of_account(&moments, functions, function, ALL_WINDOWS,
+				    (struct span){ 0, input->last_bin });
 		if (!moments__windows(&moments) || !samples)
 			continue;
 		windows += moments__windows(&moments);
@@ -180,15 +184,15 @@ static void add_noise(struct intercepts *slope, const struct line_fit *fit, cons
 }
 
 bool evidence__slope(struct intercepts *slope, const struct ledger *functions, u32 function,
-		     u32 first, u32 last)
+		     struct span span)
 {
 	const struct bin *bin = ledger__shortest(functions, function);
 	struct line_fit fit = { 0 };
 	double determinant;
 
-	while (bin && bin->number < first)
+	while (bin && bin->number < span.first)
 		bin = bin->longer;
-	fit_lines(&fit, bin, functions->nr, last);
+	fit_lines(&fit, bin, functions->nr, span.last);
 	determinant = fit.weight * fit.square - fit.length * fit.length;
 	if (fit.windows < FEWEST_FOR_SLOPE || determinant < 0.03 * fit.length * fit.length)
 		return false;
@@ -198,6 +202,6 @@ bool evidence__slope(struct intercepts *slope, const struct ledger *functions, u
 			(fit.weight * fit.product[i] - fit.length * fit.count[i]) / determinant;
 		slope->value.mean[i] = (fit.count[i] - slope->rates[i] * fit.length) / fit.weight;
 	}
-	add_noise(slope, &fit, bin, last);
+	add_noise(slope, &fit, bin, span.last);
 	return true;
 }

@@ -4,18 +4,25 @@
 
 #include "util/analysis/ledger.h"
 
+struct anchor_input {
+	const struct group *group;
+	const struct ledger *functions;
+	const double *long_samples; /* per function */
+	u32 last_bin;
+	const double *cost; /* the estimate so far, which only sets weights */
+	double spread;	    /* of the leader's cost between functions, as a share of it */
+};
+
 /*
  * The anchor. The long intervals give the program's true rates, and all windows together, each
- * function weighed by its long samples, must have the same once the cost is removed. `cost` is the
- * estimate so far, which only sets the weights. False if the group has no clean long interval.
+ * function weighed by its long samples, must have the same once the cost is removed. False if the
+ * group has too little of either.
  */
-bool evidence__anchor(struct intercepts *anchor, const struct group *group,
-		      const struct ledger *functions, const double *long_samples,
-		      const double *cost);
+bool evidence__anchor(struct intercepts *anchor, const struct anchor_input *input);
 
 /*
  * The slope. A function's counts rise in a line with the window's length; the line's intercept is
- * its own cost. Uses the bins from `first` to `last`. False if they are too few or too alike.
+ * its own cost. False if the lengths in the span are too few or too alike.
  */
 bool evidence__slope(struct intercepts *slope, const struct ledger *functions, u32 function,
-		     u32 first, u32 last);
+		     struct span span);

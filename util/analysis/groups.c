@@ -95,18 +95,32 @@ void group_result__estimate_row(const struct group_result *result, u32 row, cons
 	window_estimate__init(estimate, &result->input, &result->cost, &windows);
 }
 
+double group_result__short_share(const struct group_result *result)
+{
+	const struct ledger *ledger = result->input.functions;
+	double all = 0, too_short = 0;
+
+	for (u32 function = 0; function < ledger->shortest.count; function++) {
+		all += result->long_samples[function];
+		if (visits__judge(ledger, function, result->cost.span, result->cost.varied)
+			    .is_short)
+			too_short += result->long_samples[function];
+	}
+	return too_short / MAX(all, 1);
+}
+
 double group_result__guess_rate(const struct group_result *result, u32 function, u32 position)
 {
 	const struct ledger *ledger = result->input.functions;
 	const struct group *group = result->input.group;
 	struct visits visits =
-		visits__judge(ledger, function, result->cost.first_bin, result->cost.varied);
+		visits__judge(ledger, function, result->cost.span, result->cost.varied);
 	struct moments moments;
 	struct row_cost cost;
 	double windows, length;
 
 	moments__of_account(&moments, ledger, function, visits.is_short ? ALL_WINDOWS : STAYING,
-			    visits.first, visits.last);
+			    visits.span);
 	row_cost__init(&cost, &result->cost);
 	row_cost__add(&cost, &result->cost, function, 1);
 	windows = moments__windows(&moments);

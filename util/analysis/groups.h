@@ -24,5 +24,8 @@ void group_result__describe(const struct group_result *result, const char *core_
 void group_result__estimate_row(const struct group_result *result, u32 row, const u32 *places,
 				size_t nr_places, struct window_estimate *estimate);
 
+/* The share of the long samples that fell in functions too short for the windows. */
+double group_result__short_share(const struct group_result *result);
+
 /* The best guess at a function's count per leader event, however poor its windows. */
 double group_result__guess_rate(const struct group_result *result, u32 function, u32 position);

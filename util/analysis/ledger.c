@@ -56,11 +56,11 @@ void moments__add_bin(struct moments *moments, const struct bin *bin, enum side 
 }
 
 void moments__of_account(struct moments *moments, const struct ledger *ledger, u32 account,
-			 enum side side, u32 first, u32 last)
+			 enum side side, struct span span)
 {
 	moments__clear(moments, ledger->nr);
 	for (const struct bin *bin = ledger__shortest(ledger, account); bin; bin = bin->longer) {
-		if (bin->number >= first && bin->number <= last)
+		if (bin->number >= span.first && bin->number <= span.last)
 			moments__add_bin(moments, bin, side);
 	}
 }

@@ -26,8 +26,6 @@ struct moments {
 struct bin {
 	struct bin *longer;
 	u32 number;
-	/* The places where its latest windows ended, newest first, plus 1. */
-	u32 ends[ECHOES];
 	/*
 	 * Windows of this length that came in from elsewhere: echoes[n] counts those for which the
 	 * n + 1 windows before them, from the same start, ended in this account too.
@@ -44,6 +42,13 @@ struct ledger {
 	ARRAY(struct bin *) shortest; /* per account */
 	struct arena arena;
 };
+
+/* The bins that are numbered from `first` to `last`. */
+struct span {
+	u32 first, last;
+};
+
+#define ALL_BINS ((struct span){ 0, NR_BINS })
 
 enum side {
 	STAYING = 1,
@@ -100,9 +105,8 @@ double bin__length(const struct bin *bin, u32 nr);
 
 void moments__clear(struct moments *moments, u32 nr);
 void moments__add_bin(struct moments *moments, const struct bin *bin, enum side side);
-/* Of the account's bins numbered from `first` to `last`. */
 void moments__of_account(struct moments *moments, const struct ledger *ledger, u32 account,
-			 enum side side, u32 first, u32 last);
+			 enum side side, struct span span);
 
 static inline double moments__windows(const struct moments *moments)
 {

@@ -7,26 +7,29 @@ enum {
 	FEWEST_SAMPLES = 10
 };
 
-/* No function is taken to differ from its blurred figure by more than this factor. */
-static const double WIDEST = 16;
+/* No function is taken to be further than this factor from the usual, or a quarter of that from its
+ * blurred figure. */
+static const double WIDEST = 12;
 /* Without windows nothing shows how long the visits are, so assume that they may be short. */
 static const double ASSUMED_BLUR = 0.6;
 
 /* Skid swaps a share of the row's events for its neighbours', taken to be a little above usual. */
-static void widen_for_skid(struct figure *figure, double blur, double overall)
+static void widen_for_skid(struct figure *figure, double blur, double overall, bool may_be_zero)
 {
 	double foreign = 1.5 * blur, usual = isnan(overall) ? figure->value : overall;
+	double floor = may_be_zero ? 0 : MIN(usual, figure->low * 4) / WIDEST;
+	double ceiling = MAX(usual, figure->high / 4) * WIDEST;
 
 	if (figure->low < 0)
 		return;
-	figure->low = MAX(figure->low * (1 - blur) - foreign * usual, figure->low / WIDEST);
-	figure->high /= MAX(1 - foreign, 1 / WIDEST);
+	figure->low = MAX(figure->low * (1 - blur) - foreign * usual, floor);
+	figure->high = foreign < 1 ? MIN(figure->high / (1 - foreign), ceiling) : ceiling;
 }
 
 void ratio_method__figure(const struct expression *expression, const struct ratio_source *sources,
 			  double overall, const struct ratio_row *row, struct figure *figure)
 {
-	bool few = false, precise = true;
+	bool few = false, precise = true, has_rare = false;
 	u32 positions[GROUP_MAX];
 	struct estimate estimate;
 	u64 most = 0;
@@ -39,6 +42,8 @@ void ratio_method__figure(const struct expression *expression, const struct rati
 		const struct hits *hits = &row->hits[source->event];
 		double cost = source->cost * row->interrupts;
 		u64 samples = hits->samples - hits->closing;
+		/* Only misses, faults and their like can truly be absent from a function. */
+		bool rare = source->kind == COUNTER_HARDWARE || source->kind == COUNTER_EXACT;
 
 		positions[i] = i;
 		estimate.raw[i] = hits->weight * source->scale;
@@ -48,9 +53,8 @@ void ratio_method__figure(const struct expression *expression, const struct rati
 			(hits->squared_weight + 2 * pow(source->mean_weight, 2)) *
 			pow(source->scale, 2);
 		estimate.doubt[i] = pow(cost / 2, 2);
-		/* Only misses, faults and their like can truly be absent from a function. */
-		few |= samples < FEWEST_SAMPLES && source->kind != COUNTER_HARDWARE &&
-		       source->kind != COUNTER_EXACT;
+		few |= samples < FEWEST_SAMPLES && !rare;
+		has_rare |= rare;
 		most = MAX(most, samples);
 		precise &= source->precise;
 	}
@@ -62,5 +66,6 @@ void ratio_method__figure(const struct expression *expression, const struct rati
 	    !estimate__figure(&estimate, expression, positions, figure))
 		figure__withhold(figure, FLAG_FEW);
 	else if (!precise)
-		widen_for_skid(figure, isnan(row->blur) ? ASSUMED_BLUR : row->blur, overall);
+		widen_for_skid(figure, isnan(row->blur) ? ASSUMED_BLUR : row->blur, overall,
+			       has_rare);
 }

@@ -111,6 +111,20 @@ static void add_shares(struct tabulator *t, u32 event)
 	}
 }
 
+/* Where windows cannot give the CPIs, a share of cycles would be made up. */
+static void check_share_event(struct tabulator *t)
+{
+	array__for_each (group, &t->groups) {
+		if (t->table->share_by_cpi && group_result__short_share(group) > 1.0 / 3) {
+			t->table->share_by_cpi = false;
+			t->table->share_event =
+				t->table->events
+					.items[t->counters.of_event[t->plan.share_events.items[0]]]
+					.name;
+		}
+	}
+}
+
 static int by_function(const void *a, const void *b, void *tally)
 {
 	u32 left = tally__place(tally, *(const u32 *)a)->function;
@@ -328,6 +342,7 @@ static void fill_table(struct tabulator *t)
 		*array__add(&table->keys) = view->keys[i];
 	table->inclusive = view->inclusive;
 	estimate_costs(t);
+	check_share_event(t);
 	t->shares = xcalloc(t->nr_places, sizeof(*t->shares));
 	array__for_each (event, &t->plan.share_events)
 		add_shares(t, *event);

@@ -8,7 +8,8 @@ void tally__release(struct tally *tally)
 	array__for_each (group, &tally->groups) {
 		ledger__release(&group->functions);
 		ledger__release(&group->rows);
-		ledger__release(&group->origins);
+		array__release(&group->ends_of_function);
+		array__release(&group->ends_of_place);
 		array__release(&group->merged);
 	}
 	array__release(&tally->events);
@@ -56,22 +57,23 @@ static u32 shared_tail(const struct place *a, const struct place *b)
 	return shared;
 }
 
-static void remember_end(struct bin *bin, u32 end)
+static void remember_end(struct ends *ends, u32 end)
 {
 	for (int i = ECHOES - 1; i; i--)
-		bin->ends[i] = bin->ends[i - 1];
-	bin->ends[0] = end + 1;
+		ends->at[i] = ends->at[i - 1];
+	ends->at[0] = end + 1;
 }
 
-static void add_by_function(struct ledger *ledger, u32 from, u32 to, u32 number,
+static void add_by_function(struct group_tally *sums, u32 from, u32 to, u32 number,
 			    const double *counts)
 {
-	struct bin *bin = ledger__bin(ledger, from, number);
+	struct ends *ends = array__at(&sums->ends_of_function, from);
+	struct ledger *ledger = &sums->functions;
 
-	bin__add(bin, ledger->nr, from == to, counts);
-	for (int i = 0; from != to && i < ECHOES && bin->ends[i] == to + 1; i++)
+	bin__add(ledger__bin(ledger, from, number), ledger->nr, from == to, counts);
+	for (int i = 0; from != to && i < ECHOES && ends->at[i] == to + 1; i++)
 		ledger__bin(ledger, to, number)->echoes[i]++;
-	remember_end(bin, to);
+	remember_end(ends, to);
 }
 
 /* Returns whether the window stays in any row. */
@@ -81,7 +83,7 @@ static bool add_by_row(struct tally *tally, struct group_tally *sums, u32 start,
 	struct ledger *ledger = &sums->rows;
 	const struct place *from = tally__place(tally, start), *to = tally__place(tally, end);
 	u32 shared = shared_tail(from, to);
-	struct bin *origin;
+	struct ends *ends = array__at(&sums->ends_of_place, start);
 	bool used = false;
 
 	for (u32 i = 0; i < from->nr_rows; i++) {
@@ -90,16 +92,15 @@ static bool add_by_row(struct tally *tally, struct group_tally *sums, u32 start,
 		bin__add(ledger__bin(ledger, from->rows[i], number), ledger->nr, stays, counts);
 		used |= stays;
 	}
-	origin = ledger__bin(&sums->origins, start, number);
 	for (u32 i = 0; i < to->nr_rows - shared; i++) {
 		u32 row = to->rows[i];
 
-		for (int n = 0; n < ECHOES && origin->ends[n] && !has_row(from, row) &&
-				has_row(tally__place(tally, origin->ends[n] - 1), row);
+		for (int n = 0; n < ECHOES && ends->at[n] && !has_row(from, row) &&
+				has_row(tally__place(tally, ends->at[n] - 1), row);
 		     n++)
 			ledger__bin(ledger, row, number)->echoes[n]++;
 	}
-	remember_end(origin, end);
+	remember_end(ends, end);
 	return used;
 }
 
@@ -119,12 +120,11 @@ static enum verdict add_window(struct tally *tally, struct group_tally *sums,
 	for (u32 i = 0; i < nr; i++)
 		counts[i] = (double)(s64)window->deltas[i];
 	if (tally->by_function) {
-		add_by_function(&sums->functions, start, end, number, counts);
+		add_by_function(sums, start, end, number, counts);
 		return start == end ? VERDICT_USED : VERDICT_FUNCTION;
 	}
 	from = tally__place(tally, start);
-	add_by_function(&sums->functions, from->function, tally__place(tally, end)->function,
-			number, counts);
+	add_by_function(sums, from->function, tally__place(tally, end)->function, number, counts);
 	if (add_by_row(tally, sums, start, end, number, counts))
 		return VERDICT_USED;
 	return from->nr_rows ? VERDICT_FUNCTION : VERDICT_FILTERED;

@@ -21,10 +21,15 @@ struct event_hits {
 	ARRAY(struct hits) of_place;
 };
 
+/* Where the latest windows from one start ended, newest first, plus 1. */
+struct ends {
+	u32 at[ECHOES];
+};
+
 struct group_tally {
 	struct ledger functions, rows;
-	struct ledger origins; /* per place, with no counts: only where its windows ended */
-	ARRAY(u64) merged;     /* per place */
+	ARRAY(struct ends) ends_of_function, ends_of_place;
+	ARRAY(u64) merged; /* per place */
 	u64 verdicts[NR_VERDICTS];
 };
 

@@ -5,7 +5,7 @@
 
 /* Visits of three windows lose a third of them; Documentation/method.md derives these limits. */
 static const double MOST_LEAVING = 0.42;
-static const double MOST_UNSEEN = 0.03;
+static const double MOST_UNSEEN = 0.08, MOST_MIXED = 0.012;
 static const double MIXED = 0.3; /* the least mean of k cubed that counts as mixed */
 
 struct flow {
@@ -24,6 +24,17 @@ static void add_bin(struct flow *flow, const struct bin *bin, u32 nr)
 		flow->echoes[i] += bin->echoes[i];
 }
 
+static struct flow flow_in(const struct ledger *ledger, u32 account, struct span span)
+{
+	struct flow flow = { 0 };
+
+	for (const struct bin *bin = ledger__shortest(ledger, account); bin; bin = bin->longer) {
+		if (bin->number >= span.first && bin->number <= span.last)
+			add_bin(&flow, bin, ledger->nr);
+	}
+	return flow;
+}
+
 /* The share that leaves, each window weighed by k to this power, less `sigmas` of its noise. */
 static double returning(const struct flow *flow, int power, double sigmas)
 {
@@ -39,25 +50,49 @@ static bool is_short(const struct flow *flow, double sigmas)
 	double leaving = flow->leaving / flow->windows, unseen = returning(flow, ECHOES, sigmas);
 
 	return leaving > MOST_LEAVING + sigmas * sqrt(0.25 / flow->windows) ||
-	       unseen > 2 * MOST_UNSEEN || (unseen > MOST_UNSEEN && unseen > MIXED * leaving);
+	       unseen > MOST_UNSEEN || (unseen > MOST_MIXED && unseen > MIXED * leaving);
 }
 
-struct visits visits__judge(const struct ledger *ledger, u32 account, u32 first, bool varied)
+/*
+ * Foreign code grows with the square of the length, and would bend a slope. So where lengths vary,
+ * windows are taken only until they leave often, once there is a range to fit a line to.
+ */
+static bool is_too_long(const struct flow *next, const struct flow *so_far)
 {
-	struct visits visits = { .first = first, .last = NR_BINS };
-	struct flow flow = { 0 };
+	double ratio = next->length / next->windows / (so_far->length / so_far->windows);
+
+	return is_short(next, 2) || (ratio > 2 && returning(next, 1, 1) > 0.03);
+}
+
+static u32 last_fit_bin(const struct ledger *ledger, u32 account, struct span span, double all)
+{
+	struct flow so_far = { 0 }, next = { 0 }, before = { 0 };
+	u32 last = span.last;
 
 	for (const struct bin *bin = ledger__shortest(ledger, account); bin; bin = bin->longer) {
-		struct flow alone = { 0 };
-
-		if (bin->number < first)
+		if (bin->number < span.first || bin->number > span.last)
 			continue;
-		add_bin(&alone, bin, ledger->nr);
-		if (varied && flow.windows >= 30 && alone.windows && is_short(&alone, 1)) {
-			visits.last = bin->number - 1;
-			break;
-		}
-		add_bin(&flow, bin, ledger->nr);
+		add_bin(&so_far, bin, ledger->nr);
+		add_bin(&next, bin, ledger->nr);
+		if (next.windows < 50)
+			continue;
+		if (before.windows >= 0.08 * all && is_too_long(&next, &before))
+			return last;
+		last = bin->number;
+		before = so_far;
+		next = (struct flow){ 0 };
+	}
+	return span.last;
+}
+
+struct visits visits__judge(const struct ledger *ledger, u32 account, struct span span, bool varied)
+{
+	struct visits visits = { .span = span };
+	struct flow flow = flow_in(ledger, account, span);
+
+	if (varied) {
+		visits.span.last = last_fit_bin(ledger, account, span, flow.windows);
+		flow = flow_in(ledger, account, visits.span);
 	}
 	if (!flow.windows)
 		return visits;

@@ -15,7 +15,7 @@
 
 struct visits {
 	bool is_short;
-	u32 first, last; /* the bins that represent the account, unless it is short */
+	struct span span; /* the bins that represent the account, unless it is short */
 	/* Bounds on the share of foreign code in the windows that stay. */
 	double foreign_seen;   /* from neighbours that the leaving windows show */
 	double foreign_unseen; /* from those so finely mixed in that no window shows them apart */
@@ -23,5 +23,6 @@ struct visits {
 	double length;	       /* the mean length of all these windows */
 };
 
-/* Looks at the bins from `first`. If lengths vary by design, it drops those that are too long. */
-struct visits visits__judge(const struct ledger *ledger, u32 account, u32 first, bool varied);
+/* If lengths vary by design, it drops the bins that are too long. */
+struct visits visits__judge(const struct ledger *ledger, u32 account, struct span span,
+			    bool varied);

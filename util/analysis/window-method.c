@@ -13,13 +13,19 @@ enum {
 	SKID_CYCLES = 200
 };
 
+/* A cost is not quite a constant: part is paid bit by bit, as caches warm up. One sigma of it. */
+static const double MODEL_ERROR = 0.02;
+/* Windows that stay see less of a visit's ends, which are taken to differ by this much at most. */
+static const double EDGE_EFFECT = 0.3;
+
 static void remove_cost(struct window_estimate *result, const struct cost *cost,
 			const struct row_cost *own, double windows)
 {
 	struct gaussian *counts = &result->estimate.counts;
 
 	for (u32 i = 0; i < counts->nr; i++) {
-		double unknown = own->unknown * pow(cost->spread * own->known.mean[i], 2);
+		double unknown = (own->unknown * pow(cost->spread, 2) + pow(MODEL_ERROR, 2)) *
+				 pow(own->known.mean[i], 2);
 		double sigma = sqrt(unknown + MAX(own->known.covariance[i][i], 0));
 
 		counts->mean[i] -= own->known.mean[i];
@@ -40,8 +46,10 @@ static void remove_cost(struct window_estimate *result, const struct cost *cost,
 /*
  * A window that leaves spends about half its length elsewhere, so it shows half of how the
  * neighbours differ. Neighbours that no window shows apart may be far slower than anything seen.
+ * A slope leans on the longest windows, and so has twice the error of their mean.
  */
-static void doubt_foreign_code(struct window_estimate *result, const struct window_row *row)
+static void doubt_foreign_code(struct window_estimate *result, const struct window_row *row,
+			       double leverage)
 {
 	const struct visits *visits = &result->visits;
 	const struct group *group = result->input->group;
@@ -49,16 +57,16 @@ static void doubt_foreign_code(struct window_estimate *result, const struct wind
 	struct moments leaving;
 	double windows, length;
 
-	moments__of_account(&leaving, row->ledger, row->account, LEAVING, visits->first,
-			    visits->last);
+	moments__of_account(&leaving, row->ledger, row->account, LEAVING, visits->span);
 	windows = moments__windows(&leaving);
 	length = moments__sum(&leaving, 0) - windows * cost[0];
 	for (u32 i = 1; length > 0 && i < group->nr; i++) {
 		double of_leaving =
 			(moments__sum(&leaving, i) - windows * cost[i]) * own[0] / length;
 		double usual = own[0] * (double)group->totals[i] / (double)group->totals[0];
-		double bound = visits->foreign_seen * 2 * fabs(of_leaving - own[i]) +
-			       visits->foreign_unseen * MAX(3 * own[i], usual);
+		double bound = leverage * visits->foreign_seen * 2 * fabs(of_leaving - own[i]) +
+			       visits->foreign_unseen * MAX(6 * own[i], usual) +
+			       visits->leaving * EDGE_EFFECT * fabs(own[i]);
 
 		result->estimate.doubt[i] += pow(bound / 1.96, 2);
 	}
@@ -74,24 +82,23 @@ void window_estimate__init(struct window_estimate *result, const struct cost_inp
 
 	result->input = input;
 	result->flags = result->swallowed = 0;
-	*visits = visits__judge(row->ledger, row->account, cost->first_bin, cost->varied);
+	*visits = visits__judge(row->ledger, row->account, cost->span, cost->varied);
 
-	moments__of_account(&moments, row->ledger, row->account, ALL_WINDOWS, 0, NR_BINS);
+	moments__of_account(&moments, row->ledger, row->account, ALL_WINDOWS, ALL_BINS);
 	all = moments__windows(&moments);
-	moments__of_account(&moments, row->ledger, row->account, STAYING, 0, NR_BINS);
+	moments__of_account(&moments, row->ledger, row->account, STAYING, ALL_BINS);
 	result->staying = moments__windows(&moments);
 	for (u32 i = 0; i < moments.nr; i++)
 		estimate->raw[i] = moments__sum(&moments, i) / MAX(result->staying, 1);
 
-	moments__of_account(&moments, row->ledger, row->account, STAYING, visits->first,
-			    visits->last);
+	moments__of_account(&moments, row->ledger, row->account, STAYING, visits->span);
 	windows = moments__windows(&moments);
 	gaussian__clear(&estimate->counts, moments.nr);
 	estimate->scale = 1;
 	if (windows) {
 		moments__describe(&moments, &estimate->counts);
 		remove_cost(result, cost, row->cost, windows);
-		doubt_foreign_code(result, row);
+		doubt_foreign_code(result, row, cost->varied ? 2 : 1);
 		/* Wider than Student's for few windows, whose counts are far from normal. */
 		estimate->quantile = 1.96 + 8 / windows;
 		estimate->scale = row->leader_total / MAX(estimate->counts.mean[0], 1e-3);
