@@ -18,3 +18,9 @@ const struct preset_info *preset__at(size_t index);
  * out; a preset with none left is an error with code ENOENT, and an unknown name one with code 0.
  */
 int event_list__add_presets(struct event_list *list, const char *names, struct error *err);
+
+/*
+ * Tries to count the event in our own user code, and is false if the kernel says that it lacks it.
+ * A refusal for any other reason is left for the recording to explain.
+ */
+bool event__is_countable(const struct perf_event_attr *attr);
