@@ -1,183 +1,159 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/report.h"
 
-#include <string.h>
-#include <strings.h>
-
 #include "cmd/commands.h"
 #include "cmd/destination.h"
 #include "cmd/message.h"
-#include "util/analysis/sorting.h"
-#include "util/base/text.h"
-#include "util/output/formats.h"
+#include "cmd/top-sources.h"
 
-static void write_text(FILE *out, const struct table *table, const struct report_options *options)
-{
-	output__text(out, table, options->raw);
-}
+/* Without a threshold, people see the calls that have this part of the largest row's share. */
+static const double LEAST_CALL = 0.005;
 
-static void write_json(FILE *out, const struct table *table,
-		       UNUSED const struct report_options *options)
-{
-	output__json(out, table);
-}
-
-static void write_csv(FILE *out, const struct table *table,
-		      UNUSED const struct report_options *options)
-{
-	output__csv(out, table);
-}
-
-static const struct report_format {
-	const char *name;
-	void (*write)(FILE *out, const struct table *table, const struct report_options *options);
-} formats[] = {
-	{ "text", write_text },
-	{ "json", write_json },
-	{ "csv", write_csv },
+struct report {
+	const struct report_options *options;
+	struct profile profile;
+	struct call_graph graph;
+	struct sorting functions; /* for a format with sources, unless the table has such rows */
 };
 
-int report__run(const struct report_options *options)
+static const struct call_graph *graph_of(const struct report *report)
 {
-	const struct report_format *format = options->format ?: &formats[0];
-	CLEANUP(session__free_at_exit) struct session *session = NULL;
-	CLEANUP(sorting__release) struct sorting sorting;
-	struct view *view = &sorting.view;
+	return report->options->graph.wanted && report->profile.paths ? &report->graph : NULL;
+}
+
+static void write_text(FILE *out, struct report *report)
+{
+	if (report->options->header)
+		output__header(out, reader__recording(report->profile.session->reader));
+	output__styled_text(out, report->profile.table, graph_of(report), report->options->style);
+}
+
+static void write_json(FILE *out, struct report *report)
+{
+	const struct call_graph_options *wishes = &report->options->graph;
+
+	if (!wishes->has_threshold && !wishes->followed[CALLERS] && !wishes->followed[CALLEES])
+		report->graph.least_share = 0;
+	output__json(out, report->profile.table, graph_of(report));
+}
+
+static void write_csv(FILE *out, struct report *report)
+{
+	output__csv(out, report->profile.table);
+}
+
+static void write_folded(FILE *out, struct report *report)
+{
+	output__folded(out, report->profile.paths, report->options->style.with_samples);
+}
+
+static void write_html(FILE *out, struct report *report)
+{
+	const struct profile *profile = &report->profile;
+	CLEANUP(top_sources__release) struct top_sources top;
+
+	top_sources__init(&top, report->functions.view.table ?: profile->table, profile->session,
+			  &report->options->session);
+	output__html(out, &(struct page){ .input = profile->session->input,
+					  .recording = reader__recording(profile->session->reader),
+					  .table = profile->table,
+					  .paths = profile->paths,
+					  .sources = &top.sources,
+					  .raw = report->options->style.raw });
+}
+
+static const struct format {
+	void (*write)(FILE *out, struct report *report);
+	bool shows_graph; /* under -g */
+	bool shows_sources;
+	bool paths_alone;
+	unsigned int figures; /* if any, it has paths even without -g */
+} formats[] = {
+	[FORMAT_TEXT] = { write_text, .shows_graph = true },
+	[FORMAT_JSON] = { write_json, .shows_graph = true },
+	[FORMAT_CSV] = { write_csv },
+	[FORMAT_FOLDED] = { write_folded, .paths_alone = true },
+	[FORMAT_HTML] = { write_html, .shows_sources = true,
+			  .figures = FIGURES_OF_CALLS | FIGURES_OF_NODES },
+};
+
+/* As in perf, a call graph counts children unless told not to. */
+static struct profile_options plan_profile(struct report *report, const struct format *format)
+{
+	const struct report_options *options = report->options;
+	struct profile_options profile = options->profile;
+	struct error unused;
+
+	profile.paths_alone = format->paths_alone;
+	profile.figures = format->figures;
+	if (options->graph.wanted && format->shows_graph)
+		profile.figures |= FIGURES_OF_CALLS;
+	profile.with_paths = profile.paths_alone || profile.figures;
+	profile.children |= (options->graph.wanted || format->paths_alone) && !options->no_children;
+	if (format->shows_sources &&
+	    (profile.sort || profile.children || profile.inlined || options->order_by) &&
+	    !sorting__init(&report->functions, "sym", &unused))
+		profile.extra = &report->functions.view;
+	return profile;
+}
+
+static void plan_graph(struct report *report)
+{
+	const struct call_graph_options *wishes = &report->options->graph;
+	struct table *table = report->profile.table;
+	double largest = 0;
+
+	array__for_each (row, &table->rows)
+		largest = MAX(largest, row->share);
+	report->graph = (struct call_graph){
+		report->profile.paths,
+		wishes->has_threshold ? wishes->least_share : LEAST_CALL * largest,
+		{ wishes->followed[CALLERS], wishes->followed[CALLEES] },
+	};
+	if (wishes->wanted && !report->profile.paths && !report->profile.sorting.children)
+		table__warn(table, "%s", NO_CALL_CHAINS);
+}
+
+static int write_report(struct report *report, const struct format *format)
+{
+	const struct report_options *options = report->options;
+	const struct profile_options profile = plan_profile(report, format);
 	struct destination destination;
 	struct error err;
+	int status = profile__run(&report->profile, &profile, &options->session, &err);
+	struct table *table = report->profile.table;
 
-	if (sorting__init(&sorting, options->sort ?: "dso,sym", &err))
-		return message__usage(&err);
-	session = session__run(&options->session, &view, 1, &err);
-	if (!session)
+	if (status)
+		return status == EXIT_USAGE ? message__usage(&err) : message__failure(&err);
+	if (!format->paths_alone) {
+		if (options->order_by && table__order_by(table, options->order_by, &err))
+			return message__usage(&err);
+		table__limit(table, options->least_share);
+	}
+	plan_graph(report);
+	session__print_warnings(table);
+	if (destination__open(&destination, options->output, format->write == write_text, &err))
 		return message__failure(&err);
-	if (options->order_by && table__order_by(view->table, options->order_by, &err))
-		return message__usage(&err);
-	table__limit(view->table, options->least_share);
-	session__print_warnings(view->table);
-	if (destination__open(&destination, options->output, format == &formats[0], &err))
-		return message__failure(&err);
-	format->write(destination.stream, view->table, options);
+	format->write(destination.stream, report);
 	return destination__close(&destination, &err) ? message__failure(&err) : EXIT_SUCCESS;
 }
 
-enum {
-	OPTION_ORDER_BY = 0x100,
-	OPTION_PERCENT_LIMIT,
-	OPTION_FORMAT,
-	OPTION_STDIO,
-	OPTION_RAW
-};
-
-static error_t choose_format(struct report_options *options, const char *name)
+int report__run(const struct report_options *options)
 {
-	struct error err;
+	struct report report = { .options = options };
+	int status = write_report(&report, &formats[options->format ?: FORMAT_TEXT]);
 
-	error__set(&err, "there is no format '%s'.\nThe formats are", name);
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (!strcasecmp(name, formats[i].name)) {
-			options->format = &formats[i];
-			return 0;
-		}
-		error__append(&err, "%s %s", i ? "," : "", formats[i].name);
-	}
-	error__append(&err, ".");
-	return message__bad_option(&err);
-}
-
-static error_t parse_percent(const char *text, double *share)
-{
-	struct error err;
-	char *end;
-
-	*share = strtod(text, &end) / 100;
-	if (end != text && !end[strspn(end, " %")] && *share >= 0 && *share <= 1)
-		return 0;
-	error__set(&err, "'%s' is not a percentage from 0 to 100, such as 0.5.", text);
-	return message__bad_option(&err);
-}
-
-static error_t parse_table_option(int key, char *argument, struct argp_state *state)
-{
-	struct report_options *options = state->input;
-
-	switch (key) {
-	case 's':
-		options->sort = argument;
-		return 0;
-	case OPTION_ORDER_BY:
-		options->order_by = text__trim(argument);
-		return 0;
-	case OPTION_PERCENT_LIMIT:
-		return parse_percent(argument, &options->least_share);
-	case OPTION_FORMAT:
-		return choose_format(options, text__trim(argument));
-	case OPTION_STDIO:
-		options->format = options->format ?: &formats[0];
-		return 0;
-	case OPTION_RAW:
-		options->raw = true;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
-
-static const struct argp_option table_options[] = {
-	{ "sort", 's', "KEYS", 0,
-	  "A row for each sym, dso, comm, pid, tid, cpu or srcline (default: dso,sym)", 0 },
-	{ "order-by", OPTION_ORDER_BY, "METRIC", 0, "Order rows by this, not by their share", 0 },
-	{ "percent-limit", OPTION_PERCENT_LIMIT, "PERCENT", 0, "Leave out smaller rows", 0 },
-	{ "format", OPTION_FORMAT, "FORMAT", 0, "text, json or csv", 0 },
-	{ "stdio", OPTION_STDIO, NULL, 0, "Print text", 0 },
-	{ "raw", OPTION_RAW, NULL, 0, "Show figures with the interrupt's cost left in", 0 },
-	{ 0 },
-};
-
-const struct argp report_table_argp = { .options = table_options, .parser = parse_table_option };
-
-// NOLINTNEXTLINE(readability-non-const-parameter): argp sets the type
-static error_t parse_option(int key, char *argument, struct argp_state *state)
-{
-	struct report_options *options = state->input;
-	struct error err;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		state->child_inputs[0] = options;
-		state->child_inputs[1] = &options->session;
-		return 0;
-	case 'o':
-		options->output = argument;
-		return 0;
-	case ARGP_KEY_ARG:
-		error__set(&err, "report takes no argument '%s'.\nTo read that file, use: -i %s",
-			   argument, argument);
-		return message__bad_option(&err);
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	sorting__release(&report.functions);
+	profile__release(&report.profile);
+	return status;
 }
 
 int cmd_report(int argc, char **argv)
 {
-	static const struct argp_option own_options[] = {
-		{ "output", 'o', "FILE", 0, "Write the report to this file", 0 },
-		{ 0 },
-	};
-	static const struct argp_child children[] = { { .argp = &report_table_argp },
-						      { .argp = &session_argp },
-						      { 0 } };
-	static const struct argp argp = {
-		.options = own_options,
-		.parser = parse_option,
-		.doc = "Show each function's share of the cycles, its CPI and its other metrics.",
-		.children = children,
-	};
 	struct report_options options = { 0 };
 	int status = EXIT_USAGE;
 
-	if (!argp_parse(&argp, argc, argv, 0, NULL, &options))
+	if (!argp_parse(&report_argp, argc, argv, ARGP_IN_ORDER, NULL, &options))
 		status = report__run(&options);
 	session_options__release(&options.session);
 	return status;

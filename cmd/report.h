@@ -2,21 +2,43 @@
 /* The report, for the commands that end with one. */
 #pragma once
 
-#include "cmd/session.h"
+#include "cmd/profile.h"
+#include "util/output/formats.h"
+
+enum report_format {
+	FORMAT_DEFAULT, /* the browser on a terminal, else text */
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_FOLDED,
+	FORMAT_HTML,
+	FORMAT_TUI,
+};
+
+/* From -g. */
+struct call_graph_options {
+	bool wanted, has_threshold;
+	double least_share;
+	bool followed[2]; /* as in struct call_graph */
+};
 
 /* A zeroed one has the defaults. */
 struct report_options {
 	struct session_options session;
-	const char *sort;
+	struct profile_options profile; /* its sort, children and inlined */
+	struct call_graph_options graph;
+	struct text_style style;
+	enum report_format format;
 	const char *order_by;
 	const char *output;
-	const struct report_format *format;
 	double least_share;
-	bool raw;
+	bool no_children, header;
 };
 
 /* A child parser for how the table looks. It takes a struct report_options. */
 extern const struct argp report_table_argp;
+/* All the options of `report`. */
+extern const struct argp report_argp;
 
 /* Returns the exit status. */
 int report__run(const struct report_options *options);

@@ -2,9 +2,24 @@
 /* A table as a stream of text. The caller checks the stream for errors. */
 #pragma once
 
-#include "util/analysis/table.h"
+#include "util/output/call-graph.h"
 
-/* `raw` shows uncorrected values; the other formats always hold both. */
+/* A zeroed one has the defaults. */
+struct text_style {
+	bool raw;   /* uncorrected values; JSON and CSV always hold both */
+	bool quiet; /* the rows alone */
+	bool with_samples;
+};
+
+/* Comment lines on the machine and the events. */
+void output__header(FILE *out, const struct recording *recording);
+
 void output__text(FILE *out, const struct table *table, bool raw);
-void output__json(FILE *out, const struct table *table);
+/* In these two, `graph` may be NULL. */
+void output__styled_text(FILE *out, const struct table *table, const struct call_graph *graph,
+			 struct text_style style);
+void output__json(FILE *out, const struct table *table, const struct call_graph *graph);
 void output__csv(FILE *out, const struct table *table);
+
+/* A line per stack, which counts the events that shares are of, or else samples. */
+void output__folded(FILE *out, const struct call_paths *paths, bool in_samples);

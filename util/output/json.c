@@ -42,7 +42,7 @@ void json__set_named(struct json_object *object, const char *name, struct json_o
 	json_object_object_add(object, key, value);
 }
 
-static struct json_object *add_object(struct json_object *parent, const char *key)
+struct json_object *json__add_object(struct json_object *parent, const char *key)
 {
 	struct json_object *child = json_object_new_object();
 
@@ -50,7 +50,7 @@ static struct json_object *add_object(struct json_object *parent, const char *ke
 	return child;
 }
 
-static struct json_object *add_array(struct json_object *parent, const char *key)
+struct json_object *json__add_array(struct json_object *parent, const char *key)
 {
 	struct json_object *child = json_object_new_array_ext(1);
 
@@ -60,7 +60,7 @@ static struct json_object *add_array(struct json_object *parent, const char *key
 
 static void add_flags(struct json_object *parent, unsigned int flags)
 {
-	struct json_object *names = add_array(parent, "flags");
+	struct json_object *names = json__add_array(parent, "flags");
 
 	for (int flag = 0; flag < NR_FLAGS; flag++) {
 		if (flags & 1U << flag)
@@ -82,9 +82,9 @@ struct json_object *json__figure(const struct figure *figure)
 	return object;
 }
 
-struct json_object *json__row(const struct row *row, const struct table *table)
+static struct json_object *label_row(const struct row *row, const struct table *table)
 {
-	struct json_object *object = json_object_new_object(), *counts, *metrics, *shares = NULL;
+	struct json_object *object = json_object_new_object();
 
 	for (size_t i = 0; i < table->keys.count; i++) {
 		json__set(object, table->keys.items[i].name,
@@ -92,12 +92,19 @@ struct json_object *json__row(const struct row *row, const struct table *table)
 				  ? json_object_new_int64(strtoll(row->labels[i], NULL, 10))
 				  : json__text(row->labels[i]));
 	}
+	return object;
+}
+
+struct json_object *json__row(const struct row *row, const struct table *table)
+{
+	struct json_object *object = label_row(row, table), *counts, *metrics, *shares = NULL;
+
 	json__set(object, "samples", json_object_new_uint64(row->samples));
 	json__set(object, "windows", json_object_new_uint64(row->windows));
 	json__set(object, "share", json__number(row->share));
 	if (table->inclusive)
 		json__set(object, "self_share", json__number(row->self_share));
-	counts = add_object(object, "counts");
+	counts = json__add_object(object, "counts");
 	for (size_t i = 0; i < table->events.count; i++) {
 		const struct table_event *event = &table->events.items[i];
 
@@ -105,11 +112,11 @@ struct json_object *json__row(const struct row *row, const struct table *table)
 			json__set_named(counts, event->name,
 					json_object_new_uint64(row->counts[i]));
 		if (event->shows_share) {
-			shares = shares ?: add_object(object, "event_shares");
+			shares = shares ?: json__add_object(object, "event_shares");
 			json__set_named(shares, event->name, json__number(row->event_share[i]));
 		}
 	}
-	metrics = add_object(object, "metrics");
+	metrics = json__add_object(object, "metrics");
 	for (size_t i = 0; i < table->metrics.count; i++)
 		json__set_named(metrics, table->metrics.items[i].name,
 				json__figure(&row->figures[i]));
@@ -119,11 +126,11 @@ struct json_object *json__row(const struct row *row, const struct table *table)
 
 static void add_windows(struct json_object *summary, const struct table *table)
 {
-	struct json_object *windows = add_object(summary, "windows"), *discarded;
+	struct json_object *windows = json__add_object(summary, "windows"), *discarded;
 
 	json__set(windows, "total", json_object_new_uint64(table__total_windows(table)));
 	json__set(windows, "used", json_object_new_uint64(table->windows[VERDICT_USED]));
-	discarded = add_object(windows, "discarded");
+	discarded = json__add_object(windows, "discarded");
 	for (int verdict = VERDICT_USED + 1; verdict < NR_VERDICTS; verdict++) {
 		if (table->windows[verdict])
 			json__set(discarded, verdict__name(verdict),
@@ -141,8 +148,8 @@ static struct json_object *describe_group(const struct table *table, u32 index)
 	json__set(object, "period", json__number(group->period));
 	json__set(object, "shortest_window", json__number(group->shortest));
 	json__set(object, "longest_window", json__number(group->longest));
-	costs = add_object(object, "interrupt_cost");
-	errors = add_object(object, "interrupt_cost_error");
+	costs = json__add_object(object, "interrupt_cost");
+	errors = json__add_object(object, "interrupt_cost_error");
 	array__for_each (cost, &table->costs) {
 		if (cost->group == index) {
 			json__set_named(costs, cost->event, json__number(cost->value));
@@ -172,18 +179,18 @@ struct json_object *json__summary(const struct table *table)
 	json__set(summary, "selected_samples", json_object_new_uint64(table->selected_samples));
 	json__set(summary, "share_of", json__text(table->share_event));
 	add_windows(summary, table);
-	part = add_object(summary, "interrupt_cost");
+	part = json__add_object(summary, "interrupt_cost");
 	array__for_each (cost, &table->costs) {
 		if (!json_object_object_get_ex(part, cost->event, NULL))
 			json__set_named(part, cost->event, json__number(cost->value));
 	}
-	part = add_array(summary, "groups");
+	part = json__add_array(summary, "groups");
 	for (u32 i = 0; i < table->groups.count; i++)
 		json_object_array_add(part, describe_group(table, i));
-	part = add_object(summary, "metrics");
+	part = json__add_object(summary, "metrics");
 	array__for_each (metric, &table->metrics)
 		json__set_named(part, metric->name, describe_metric(metric));
-	part = add_array(summary, "warnings");
+	part = json__add_array(summary, "warnings");
 	array__for_each (warning, &table->warnings)
 		json_object_array_add(part, json__text(*warning));
 	return summary;
@@ -203,8 +210,44 @@ void json__write(FILE *out, struct json_object *object)
 	json_object_put(object);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than a stack
+static void add_branches(struct json_object *parent, const struct table *table,
+			 const struct call_graph *graph, const struct trail *trail,
+			 enum call_direction direction)
+{
+	CLEANUP(branches__release)
+	struct branches branches = call_graph__extend(graph, trail, direction);
+	struct json_object *list;
+
+	if (trail->previous && !branches.list.count)
+		return;
+	list = json__add_array(parent, direction == CALLERS ? "callers" : "callees");
+	array__for_each (branch, &branches.list) {
+		struct row row = call_graph__row(graph, branch);
+		struct json_object *object =
+			row.figures ? json__row(&row, table) : label_row(&row, table);
+
+		if (!row.figures)
+			json__set(object, "share", json__number(row.share));
+		add_branches(object, table, graph, &(struct trail){ branch, trail }, direction);
+		json_object_array_add(list, object);
+	}
+}
+
+static struct json_object *row_with_calls(const struct row *row, const struct table *table,
+					  const struct call_graph *graph)
+{
+	CLEANUP(branch__release) struct branch own = call_paths__row(graph->paths, row->id);
+	struct json_object *object = json__row(row, table);
+
+	add_branches(object, table, graph, &(struct trail){ &own, NULL }, CALLERS);
+	if (table->inclusive)
+		add_branches(object, table, graph, &(struct trail){ &own, NULL }, CALLEES);
+	return object;
+}
+
 /* Rows go out one at a time, so that memory does not grow with them. */
-void output__json(FILE *out, const struct table *table)
+void output__json(FILE *out, const struct table *table, const struct call_graph *graph)
 {
 	struct json_object *summary = json__summary(table);
 	size_t length;
@@ -215,7 +258,7 @@ void output__json(FILE *out, const struct table *table)
 	fputs(",\"rows\":[", out);
 	array__for_each (row, &table->rows) {
 		fputs(row == table->rows.items ? "\n" : ",\n", out);
-		json__write(out, json__row(row, table));
+		json__write(out, graph ? row_with_calls(row, table, graph) : json__row(row, table));
 	}
 	fputs("]}\n", out);
 }

@@ -14,6 +14,9 @@ struct json_object *json__number(double number);
 void json__set(struct json_object *object, const char *key, struct json_object *value);
 /* Adds under an untrusted key. */
 void json__set_named(struct json_object *object, const char *name, struct json_object *value);
+/* These add an empty one under a literal key, and return it. */
+struct json_object *json__add_object(struct json_object *parent, const char *key);
+struct json_object *json__add_array(struct json_object *parent, const char *key);
 
 struct json_object *json__figure(const struct figure *figure);
 struct json_object *json__row(const struct row *row, const struct table *table);

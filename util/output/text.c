@@ -1,43 +1,154 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "util/base/text.h"
 #include "util/output/columns.h"
 #include "util/output/formats.h"
 #include "util/output/grid.h"
 
-static void add_row(struct grid *grid, const struct columns *columns, const struct row *row)
+struct text {
+	struct columns columns;
+	struct grid grid;
+	const struct call_graph *graph;
+	const struct column *name_column; /* where callers and callees are named */
+};
+
+static char *make_cell(const struct text *text, const struct column *column, const struct row *row)
 {
-	AUTO_FREE char *marks = row__marks(row, columns->table);
+	if (!row->figures && column->kind != COLUMN_SHARE && column->kind != COLUMN_KEY)
+		return xstrdup("");
+	return columns__cell(&text->columns, column, row);
+}
+
+/* Takes over `name`, which stands in the name column unless it is NULL. */
+static void add_line(struct text *text, const struct row *row, char *name)
+{
+	const struct columns *columns = &text->columns;
+	AUTO_FREE char *marks = row->figures ? row__marks(row, columns->table) : xstrdup("");
 
 	array__for_each (column, &columns->list) {
-		AUTO_FREE char *cell = columns__cell(columns, column, row);
+		AUTO_FREE char *cell =
+			name && column == text->name_column ? name : make_cell(text, column, row);
 		bool last = column == &columns->list.items[columns->list.count - 1];
 
 		if (last && *marks && column->left_aligned)
-			grid__add(grid, xasprintf("%s  %s", cell, marks), true);
+			grid__add(&text->grid, xasprintf("%s%s%s", cell, *cell ? "  " : "", marks),
+				  true);
 		else
-			grid__add(grid, TAKE(cell), column->left_aligned);
+			grid__add(&text->grid, TAKE(cell), column->left_aligned);
 		if (last && !column->left_aligned)
-			grid__add(grid, TAKE(marks), true);
+			grid__add(&text->grid, TAKE(marks), true);
 	}
-	grid__end_line(grid);
+	grid__end_line(&text->grid);
+}
+
+/* Returns whether there are any. */
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than a stack
+static bool add_branches(struct text *text, const struct trail *trail,
+			 enum call_direction direction)
+{
+	CLEANUP(branches__release)
+	struct branches branches = call_graph__extend(text->graph, trail, direction);
+
+	array__for_each (branch, &branches.list) {
+		AUTO_FREE char *name =
+			text__printable(call_paths__name(text->graph->paths, branch->frame));
+		struct row row = call_graph__row(text->graph, branch);
+
+		add_line(text, &row,
+			 xasprintf("%*s%s %s", 2 * (int)branch->depth, "",
+				   direction == CALLERS ? "called by" : "calls", name));
+		add_branches(text, &(struct trail){ branch, trail }, direction);
+	}
+	return branches.list.count;
+}
+
+static void add_calls(struct text *text, const struct row *row)
+{
+	CLEANUP(branch__release) struct branch own = call_paths__row(text->graph->paths, row->id);
+	const struct trail trail = { &own, NULL };
+	bool any = add_branches(text, &trail, CALLERS);
+
+	any |= add_branches(text, &trail, CALLEES);
+	if (any && row + 1 < text->columns.table->rows.items + text->columns.table->rows.count) {
+		grid__add(&text->grid, xstrdup(""), true);
+		grid__end_line(&text->grid);
+	}
+}
+
+/* A table with windows has their number where others have the number of samples. */
+static void add_samples_column(struct columns *columns)
+{
+	for (size_t i = 0; i < columns->list.count; i++) {
+		if (columns->list.items[i].kind != COLUMN_WINDOWS)
+			continue;
+		array__add(&columns->list);
+		memmove(&columns->list.items[i + 1], &columns->list.items[i],
+			(columns->list.count - i - 1) * sizeof(struct column));
+		columns->list.items[i] = (struct column){ COLUMN_SAMPLES, 0, "Samples", false };
+		return;
+	}
+}
+
+static void text__init(struct text *text, const struct table *table, struct text_style style)
+{
+	columns__init(&text->columns, table, style.raw);
+	if (style.with_samples)
+		add_samples_column(&text->columns);
+	array__for_each (column, &text->columns.list) {
+		if (column->kind == COLUMN_KEY && column->index == sort_keys__naming(table))
+			text->name_column = column;
+		if (!style.quiet)
+			grid__add(&text->grid, xstrdup(column->title), column->left_aligned);
+	}
+	grid__end_line(&text->grid);
+}
+
+void output__styled_text(FILE *out, const struct table *table, const struct call_graph *graph,
+			 struct text_style style)
+{
+	struct text text = { .graph = graph };
+
+	text__init(&text, table, style);
+	array__for_each (row, &table->rows) {
+		add_line(&text, row, NULL);
+		if (graph)
+			add_calls(&text, row);
+	}
+	if (!style.quiet) {
+		array__for_each (line, &text.columns.heading)
+			fprintf(out, "# %s\n", *line);
+		fputc('\n', out);
+	}
+	grid__write(&text.grid, out);
+	if (!style.quiet && text.columns.footnotes.count) {
+		fputc('\n', out);
+		array__for_each (line, &text.columns.footnotes)
+			fprintf(out, "# %s\n", *line);
+	}
+	grid__release(&text.grid);
+	columns__release(&text.columns);
 }
 
 void output__text(FILE *out, const struct table *table, bool raw)
 {
-	CLEANUP(columns__release) struct columns columns;
-	CLEANUP(grid__release) struct grid grid = { 0 };
+	output__styled_text(out, table, NULL, (struct text_style){ .raw = raw });
+}
 
-	columns__init(&columns, table, raw);
-	array__for_each (line, &columns.heading)
-		fprintf(out, "# %s\n", *line);
-	fputc('\n', out);
-	array__for_each (column, &columns.list)
-		grid__add(&grid, xstrdup(column->title), column->left_aligned);
-	grid__end_line(&grid);
-	array__for_each (row, &table->rows)
-		add_row(&grid, &columns, row);
-	grid__write(&grid, out);
-	if (columns.footnotes.count)
-		fputc('\n', out);
-	array__for_each (line, &columns.footnotes)
-		fprintf(out, "# %s\n", *line);
+static void write_fact(FILE *out, const char *title, const char *fact)
+{
+	AUTO_FREE char *printable = fact ? text__printable(fact) : NULL;
+
+	if (fact)
+		fprintf(out, "# %s: %s\n", title, printable);
+}
+
+void output__header(FILE *out, const struct recording *recording)
+{
+	write_fact(out, "os release", recording->os_release);
+	write_fact(out, "arch", recording->arch);
+	write_fact(out, "cpu", recording->cpu_description);
+	array__for_each (event, &recording->events)
+		write_fact(out, "event", event->name);
+	fputs("#\n", out);
 }

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A session with the views that a report is made of: its rows, and their call paths. */
+#pragma once
+
+#include "cmd/session.h"
+#include "util/analysis/call-paths.h"
+
+/* A zeroed one has the defaults. */
+struct profile_options {
+	const char *sort;
+	bool children, inlined;
+	bool with_paths;
+	bool paths_alone;     /* the table is then theirs, and its rows have no labels */
+	unsigned int figures; /* as for call_paths__new */
+	struct view *extra;   /* a further view, or NULL */
+};
+
+struct profile {
+	struct session *session;
+	struct table *table;
+	struct call_paths *paths; /* NULL if not asked for, or not alone and without call chains */
+	struct sorting sorting;
+};
+
+/*
+ * Prints nothing. Returns an exit status, and with any but EXIT_SUCCESS an error. Release the
+ * profile in either case. It borrows the session's filter.
+ */
+int profile__run(struct profile *profile, const struct profile_options *options,
+		 const struct session_options *session, struct error *err);
+void profile__release(struct profile *profile);

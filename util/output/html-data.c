@@ -1,0 +1,445 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The page formats no figure itself. Each comes as the text that the other views show, with its
+ * number beside it for sorting and drawing. A "sheet" is a list of columns with lines of such
+ * cells.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "util/base/text.h"
+#include "util/output/call-graph.h"
+#include "util/output/columns.h"
+#include "util/output/html.h"
+#include "util/output/json.h"
+
+enum {
+	MOST_ROWS = 10000,
+	MOST_ROWS_WITH_CALLS = 200,
+	MOST_CALLS = 8, /* of one row in one direction */
+	MOST_NODES = 10000,
+	MOST_CODE_LINES = 1000,
+	SHORT_CODE = 60, /* lines, which are shown whether or not they have samples */
+	CODE_CONTEXT = 4,
+	LONGEST_TEXT = 500, /* bytes */
+};
+
+static struct json_object *append(struct json_object *array, struct json_object *item)
+{
+	json_object_array_add(array, item);
+	return item;
+}
+
+static struct json_object *short_text(const char *text)
+{
+	AUTO_FREE char *cut = NULL;
+	int length = LONGEST_TEXT;
+
+	if (!text || strnlen(text, LONGEST_TEXT + 1) <= LONGEST_TEXT)
+		return json__text(text);
+	while (length && ((u8)text[length] & 0xc0) == 0x80)
+		length--;
+	cut = xasprintf("%.*s…", length, text);
+	return json__text(cut);
+}
+
+/* A message, whose remedy may be on a line of its own. */
+static struct json_object *paragraph(const char *text)
+{
+	AUTO_FREE char *copy = text ? xstrdup(text) : NULL;
+
+	for (char *c = copy; c && (c = strchr(c, '\n'));)
+		*c = ' ';
+	return json__text(copy);
+}
+
+static void add_texts(struct json_object *parent, const char *key, const char *const *texts,
+		      size_t count)
+{
+	struct json_object *list = json__add_array(parent, key);
+
+	for (size_t i = 0; i < count; i++)
+		append(list, paragraph(texts[i]));
+}
+
+static struct json_object *figure_values(const struct figure *figure, bool raw)
+{
+	struct json_object *values;
+
+	if (isnan(raw ? figure->raw : figure->value))
+		return NULL;
+	values = json_object_new_array_ext(3);
+	append(values, json__number(raw ? figure->raw : figure->value));
+	append(values, json__number(raw ? figure->raw : figure->low));
+	append(values, json__number(raw ? figure->raw : figure->high));
+	return values;
+}
+
+/* A metric has its value and the ends of its interval, or null. */
+static struct json_object *cell_value(const struct columns *columns, const struct column *column,
+				      const struct row *row)
+{
+	switch (column->kind) {
+	case COLUMN_SHARE:
+		return json__number(row->share);
+	case COLUMN_SELF:
+		return json__number(row->self_share);
+	case COLUMN_EVENT_SHARE:
+		return json__number(row->event_share[column->index]);
+	case COLUMN_METRIC:
+		return figure_values(&row->figures[column->index], columns->raw);
+	case COLUMN_WINDOWS:
+		return json_object_new_uint64(row->windows);
+	default:
+		return json_object_new_uint64(row->samples);
+	}
+}
+
+/* The keys come last among the columns, so the others keep their places without them. */
+static struct json_object *make_line(const struct columns *columns, const struct row *row,
+				     bool with_keys)
+{
+	struct json_object *line = json_object_new_object();
+	struct json_object *cells = json__add_array(line, "cells");
+	struct json_object *values = json__add_array(line, "values");
+	AUTO_FREE char *marks = row__marks(row, columns->table);
+
+	array__for_each (column, &columns->list) {
+		AUTO_FREE char *cell = NULL;
+
+		if (column->kind == COLUMN_KEY && !with_keys)
+			break;
+		cell = columns__cell(columns, column, row);
+		append(cells, short_text(cell));
+		if (column->kind != COLUMN_KEY)
+			append(values, cell_value(columns, column, row));
+	}
+	if (*marks)
+		json__set(line, "marks", json_object_new_string(marks));
+	return line;
+}
+
+/* Returns its list of lines. */
+static struct json_object *start_sheet(struct json_object *sheet, const struct columns *columns)
+{
+	static const char *const kinds[] = {
+		[COLUMN_SHARE] = "share",      [COLUMN_SELF] = "part",
+		[COLUMN_EVENT_SHARE] = "part", [COLUMN_METRIC] = "metric",
+		[COLUMN_WINDOWS] = "count",    [COLUMN_SAMPLES] = "count",
+		[COLUMN_KEY] = "key",
+	};
+	struct json_object *list = json__add_array(sheet, "columns");
+
+	array__for_each (column, &columns->list) {
+		struct json_object *object = append(list, json_object_new_object());
+		bool names = column->kind == COLUMN_KEY &&
+			     column->index == sort_keys__naming(columns->table);
+
+		json__set(object, "title", json__text(column->title));
+		json__set(object, "kind",
+			  json_object_new_string(names ? "name" : kinds[column->kind]));
+		if (column->kind == COLUMN_METRIC)
+			json__set(object, "metric", json_object_new_uint64(column->index));
+	}
+	return json__add_array(sheet, "lines");
+}
+
+static void add_calls(struct json_object *line, const struct columns *columns,
+		      const struct call_paths *paths, const struct row *row)
+{
+	const struct call_graph graph = { .paths = paths };
+	CLEANUP(branch__release) struct branch own = call_paths__row(paths, row->id);
+
+	for (enum call_direction direction = CALLERS; direction <= CALLEES; direction++) {
+		CLEANUP(branches__release)
+		struct branches branches = call_paths__extend(paths, &own, direction);
+		struct json_object *list =
+			json__add_array(line, direction == CALLERS ? "callers" : "callees");
+
+		for (size_t i = 0; i < MIN(branches.list.count, MOST_CALLS); i++) {
+			const struct branch *branch = &branches.list.items[i];
+			struct row call = call_graph__row(&graph, branch);
+
+			if (call.figures)
+				json__set(append(list, make_line(columns, &call, true)), "frame",
+					  json_object_new_uint64(branch->frame));
+		}
+	}
+}
+
+static void add_table(struct json_object *sheet, const struct page *page,
+		      const struct columns *columns)
+{
+	struct json_object *lines = start_sheet(sheet, columns);
+	const struct table *table = page->table;
+
+	json__set(sheet, "rows", json_object_new_uint64(table->rows.count));
+	json__set(sheet, "inclusive", json_object_new_boolean(table->inclusive));
+	for (size_t i = 0; i < MIN(table->rows.count, MOST_ROWS); i++) {
+		const struct row *row = &table->rows.items[i];
+		struct json_object *line = append(lines, make_line(columns, row, true));
+
+		json__set(line, "frame", json_object_new_uint64(row->id));
+		if (page->paths && i < MOST_ROWS_WITH_CALLS)
+			add_calls(line, columns, page->paths, row);
+		for (size_t k = 0; k < page->sources->list.count; k++) {
+			if (page->sources->list.items[k].function == row->function)
+				json__set(line, "source", json_object_new_uint64(k));
+		}
+	}
+}
+
+static bool is_drawn(const struct call_node *node, double least_share)
+{
+	return node->row && node->row->figures && node->share >= least_share;
+}
+
+static double least_drawn_share(const struct call_node *nodes, u32 nr_nodes)
+{
+	double least = LEAST_NODE_SHARE;
+
+	for (;;) {
+		size_t drawn = 0;
+
+		for (u32 i = 1; i < nr_nodes; i++)
+			drawn += is_drawn(&nodes[i], least);
+		if (drawn <= MOST_NODES)
+			return least;
+		least *= 1.25;
+	}
+}
+
+/* With --sort comm,sym, say, one function is an outermost frame once for each command. */
+static char *name_node(const struct call_paths *paths, const struct call_node *node)
+{
+	const struct table *table = call_paths__table(paths);
+	char *name = xstrdup(call_paths__name(paths, node->frame));
+
+	for (u32 i = 0; !node->parent && i < table->keys.count; i++) {
+		if (sort_keys__is_of_task(table, i)) {
+			AUTO_FREE char *shorter = name;
+
+			name = xasprintf("%s (%s)", shorter,
+					 call_paths__labels(paths, node->frame)[i]);
+		}
+	}
+	return name;
+}
+
+/* Its lines are in depth-first order; an outermost one has the parent -1. */
+static void add_flame(struct json_object *sheet, const struct call_paths *paths, bool raw)
+{
+	CLEANUP(columns__release) struct columns columns;
+	u32 nr_nodes;
+	const struct call_node *nodes = call_paths__nodes(paths, &nr_nodes);
+	const double least_share = least_drawn_share(nodes, nr_nodes);
+	AUTO_FREE int *line_of_node = xcalloc(nr_nodes, sizeof(int));
+	struct json_object *lines;
+
+	columns__init(&columns, call_paths__table(paths), raw);
+	lines = start_sheet(sheet, &columns);
+	json__set(sheet, "share", json__number(nodes[0].share));
+	line_of_node[0] = -1;
+	for (u32 i = 1; i < nr_nodes;) {
+		AUTO_FREE char *name = NULL;
+		struct json_object *line;
+
+		if (!is_drawn(&nodes[i], least_share)) {
+			i = nodes[i].end;
+			continue;
+		}
+		name = name_node(paths, &nodes[i]);
+		line_of_node[i] = (int)json_object_array_length(lines);
+		line = append(lines, make_line(&columns, nodes[i].row, false));
+		json__set(line, "name", short_text(name));
+		json__set(line, "frame", json_object_new_uint64(nodes[i].frame));
+		json__set(line, "parent", json_object_new_int(line_of_node[nodes[i].parent]));
+		i++;
+	}
+}
+
+/* A line of source or an instruction. */
+struct code_line {
+	char place[24];
+	const char *text;
+	const u64 *samples;
+	u32 loop;
+	bool follows; /* the line before it */
+};
+
+struct code {
+	ARRAY(struct code_line) lines;
+};
+
+/* Whether it is near a line with at least `least` samples. */
+static bool is_shown(const struct code *code, size_t index, u64 least)
+{
+	const size_t end = MIN(index + CODE_CONTEXT + 1, code->lines.count);
+
+	for (size_t i = index - MIN(index, CODE_CONTEXT); i < end; i++) {
+		if (code->lines.items[i].samples[0] >= least)
+			return true;
+	}
+	return false;
+}
+
+static u64 least_shown_samples(const struct code *code)
+{
+	for (u64 least = code->lines.count > SHORT_CODE;; least += least / 2 + 1) {
+		size_t shown = 0;
+
+		for (size_t i = 0; i < code->lines.count; i++)
+			shown += is_shown(code, i, least);
+		if (shown <= MOST_CODE_LINES)
+			return least;
+	}
+}
+
+/* Zeros are left blank, so that the eye finds the rest. */
+static void add_samples(struct json_object *line, const struct annotation *annotation,
+			const u64 *samples)
+{
+	const double share = (double)samples[0] / (double)annotation->events.items[0].samples;
+	struct json_object *cells = json__add_array(line, "cells");
+	char cell[CELL_SIZE];
+
+	json__set(line, "share", json__number(share));
+	append(cells, json_object_new_string(samples[0] ? format__share(cell, share) : ""));
+	for (size_t i = 0; i < annotation->events.count; i++)
+		append(cells,
+		       json_object_new_string(samples[i] ? format__count(cell, samples[i]) : ""));
+}
+
+static void add_code(struct json_object *list, const struct annotation *annotation,
+		     const struct code *code)
+{
+	const u64 least = least_shown_samples(code);
+	size_t next = 0;
+
+	for (size_t i = 0; i < code->lines.count; i++) {
+		const struct code_line *line = &code->lines.items[i];
+		struct json_object *object;
+
+		if (!is_shown(code, i, least))
+			continue;
+		object = append(list, json_object_new_object());
+		json__set(object, "place", json_object_new_string(line->place));
+		json__set(object, "text", short_text(line->text ?: ""));
+		add_samples(object, annotation, line->samples);
+		if (line->loop)
+			json__set(object, "loop", json_object_new_uint64(line->loop));
+		if (next && (next != i || !line->follows))
+			json__set(object, "gap", json_object_new_boolean(true));
+		next = i + 1;
+	}
+}
+
+static void add_listings(struct json_object *source, const struct annotation *annotation)
+{
+	struct code code = { 0 };
+
+	array__for_each (line, &annotation->lines) {
+		struct code_line *own = array__add(&code.lines);
+
+		*own = (struct code_line){ "", line->text, line->samples, line->loop,
+					   line == annotation->lines.items ||
+						   (line[-1].file == line->file &&
+						    line[-1].number + 1 == line->number) };
+		snprintf(own->place, sizeof(own->place), line->number ? "%u" : "-", line->number);
+	}
+	add_code(json__add_array(source, "source"), annotation, &code);
+	code.lines.count = 0;
+	array__for_each (instruction, &annotation->instructions) {
+		struct code_line *own = array__add(&code.lines);
+
+		*own = (struct code_line){ "", instruction->text, instruction->samples,
+					   instruction->loop, true };
+		snprintf(own->place, sizeof(own->place), "%jx", (uintmax_t)instruction->address);
+	}
+	add_code(json__add_array(source, "assembly"), annotation, &code);
+	array__release(&code.lines);
+}
+
+static void add_annotation(struct json_object *source, const struct annotation *annotation,
+			   bool raw)
+{
+	CLEANUP(columns__release) struct columns columns;
+	struct json_object *lines, *events = json__add_array(source, "events");
+
+	json__set(source, "file", short_text(annotation->file ?: annotation->object));
+	add_texts(source, "notes", annotation->notes.items, annotation->notes.count);
+	array__for_each (event, &annotation->events)
+		append(events, json__text(event->name));
+	columns__init(&columns, &annotation->table, raw);
+	lines = start_sheet(json__add_object(source, "loops"), &columns);
+	for (size_t i = 0; i < MIN(annotation->table.rows.count, MOST_CODE_LINES); i++)
+		append(lines, make_line(&columns, &annotation->table.rows.items[i], true));
+	add_listings(source, annotation);
+}
+
+static void add_sources(struct json_object *data, const struct page *page)
+{
+	struct json_object *list = json__add_array(data, "sources");
+
+	json__set(data, "noSources", paragraph(page->sources->problem));
+	array__for_each (source, &page->sources->list) {
+		struct json_object *object = append(list, json_object_new_object());
+
+		json__set(object, "name", short_text(source->name));
+		if (source->annotation)
+			add_annotation(object, source->annotation, page->raw);
+		else
+			add_texts(object, "notes", (const char *const[]){ source->problem }, 1);
+	}
+}
+
+static void add_metrics(struct json_object *list, const struct columns *columns)
+{
+	array__for_each (column, &columns->list) {
+		const struct table_metric *metric;
+		struct json_object *object;
+		char cell[CELL_SIZE];
+
+		if (column->kind != COLUMN_METRIC)
+			continue;
+		metric = &columns->table->metrics.items[column->index];
+		object = append(list, json_object_new_object());
+		json__set(object, "title", json__text(column->title));
+		json__set(object, "formula", json__text(metric->formula));
+		json__set(object, "scale", json__number(metric->scale));
+		json__set(object, "suffix", json__text(metric->suffix));
+		json__set(object, "overall", json__number(metric->overall));
+		json__set(object, "overallText",
+			  json__text(format__value(cell, metric->overall, metric)));
+	}
+}
+
+struct json_object *page__data(const struct page *page)
+{
+	const struct recording *recording = page->recording;
+	const struct table *table = page->table;
+	const char *const facts[] = { recording->cpu_description, recording->arch,
+				      recording->os_release };
+	struct json_object *data = json_object_new_object();
+	CLEANUP(columns__release) struct columns columns;
+	char cell[CELL_SIZE];
+
+	columns__init(&columns, table, page->raw);
+	json__set(data, "input", json__text(text__base_name(page->input)));
+	add_texts(data, "machine", facts, ARRAY_SIZE(facts));
+	json__set(data, "samples", json__text(format__count(cell, table->samples)));
+	if (table->method == METHOD_WINDOWS)
+		json__set(data, "windows",
+			  json__text(format__count(cell, table->windows[VERDICT_USED])));
+	add_texts(data, "heading", columns.heading.items, columns.heading.count);
+	add_texts(data, "footnotes", columns.footnotes.items, columns.footnotes.count);
+	add_texts(data, "warnings", table->warnings.items, table->warnings.count);
+	add_metrics(json__add_array(data, "metrics"), &columns);
+	add_table(json__add_object(data, "table"), page, &columns);
+	if (page->paths)
+		add_flame(json__add_object(data, "flame"), page->paths, page->raw);
+	else
+		json__set(data, "noFlame", json__text(NO_CALL_CHAINS));
+	add_sources(data, page);
+	return data;
+}

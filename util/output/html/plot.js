@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Each row's share against the chosen metric.
+
+const PLOT = { height: 380, left: 64, right: 24, top: 24, bottom: 44, points: 200, labels: 40 };
+
+function shape(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function logarithmicAxis(least, most) {
+  const [start, end] = [least / 1.3, most * 1.3];
+  const steps = end / start > 3000 ? [1] : [1, 2, 5];
+  const ticks = [];
+  for (let power = Math.floor(Math.log10(start)); 10 ** power <= end; power++) {
+    ticks.push(...steps.map((step) => step * 10 ** power));
+  }
+  return {
+    ticks: ticks.filter((tick) => tick >= start && tick <= end),
+    place: (value) => Math.log(Math.max(value, start) / start) / Math.log(end / start),
+  };
+}
+
+function linearAxis(least, most) {
+  const start = Math.min(least, 0);
+  const length = 1.12 * (most - start) || 1;
+  const unit = 10 ** Math.floor(Math.log10(length / 8));
+  const step = unit * [1, 2, 5, 10].find((factor) => length / (factor * unit) <= 8);
+  const ticks = [];
+  for (let i = Math.ceil(start / step); i * step <= start + length; i++) ticks.push(i * step);
+  return { ticks, place: (value) => (value - start) / length };
+}
+
+// Its ticks, and a function from a value to its pixel between `from` and `to`.
+function axis(values, from, to) {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const { ticks, place } = (least > 0 && most / least > 15 ? logarithmicAxis : linearAxis)(least, most);
+  return { ticks, at: (value) => from + (to - from) * clamp(place(value), 0, 1) };
+}
+
+function plotFrame(x, y, metric, width) {
+  const { left, top } = PLOT;
+  const [right, bottom] = [width - PLOT.right, PLOT.height - PLOT.bottom];
+  const round = (value) => +value.toPrecision(3);
+  const text = (at, anchor, words) => shape("text", { ...at, "text-anchor": anchor }, words);
+  const upright = (kind, at) => shape("line", { class: kind, x1: at, x2: at, y1: top, y2: bottom });
+  const parts = [
+    ...x.ticks.flatMap((tick) => [
+      upright("grid", x.at(tick)),
+      text({ x: x.at(tick), y: bottom + 16 }, "middle", round(tick * metric.scale) + metric.suffix),
+    ]),
+    ...y.ticks.flatMap((tick) => [
+      shape("line", { class: "grid", x1: left, x2: right, y1: y.at(tick), y2: y.at(tick) }),
+      text({ x: left - 8, y: y.at(tick) + 4 }, "end", `${round(100 * tick)}%`),
+    ]),
+    text({ x: (left + right) / 2, y: bottom + 38 }, "middle", metric.title),
+    text({ transform: `translate(12 ${bottom / 2}) rotate(-90)` }, "middle", data.table.columns[0].title),
+  ];
+  if (metric.overall == null) return parts;
+  const overall = x.at(metric.overall);
+  const caption = text({ x: overall, y: top - 8 }, "middle", `overall ${metric.overallText}`);
+  return [...parts, upright("overall", overall), caption];
+}
+
+// The largest rows get the first pick of the places that are free.
+function plotLabels(points, width) {
+  const taken = points.map(({ x, y }) => ({ x: x - 5, y: y - 5, width: 10, height: 10 }));
+  const overlaps = (a, b) =>
+    a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+  const isFree = (box) =>
+    box.x > PLOT.left && box.x + box.width < width && !taken.some((other) => overlaps(box, other));
+  return points.slice(0, PLOT.labels).flatMap(({ x, y, line }) => {
+    const letters = [...nameOf(data.table, line)];
+    const name = letters.length > 32 ? `${letters.slice(0, 31).join("")}…` : letters.join("");
+    const size = { width: 7.3 * name.length, height: 13 };
+    const box = [y - 18, y + 5]
+      .flatMap((top) => [x + 6, x - 6 - size.width].map((left) => ({ x: left, y: top, ...size })))
+      .find(isFree);
+    if (!box) return [];
+    taken.push(box);
+    return shape("text", { class: "label", x: box.x, y: box.y + 11 }, name);
+  });
+}
+
+function plotPoint({ x, y, low, high, line, figure }, metric) {
+  const point = shape("circle", {
+    class: line.frame === state.selected && "selected",
+    cx: x,
+    cy: y,
+    r: 5.5,
+    style: `fill:${colourOf(figure, metric)}`,
+    onclick: () => update({ selected: line.frame }),
+    ...tipFor(data.table, line),
+  });
+  return [shape("line", { class: "interval", x1: low, x2: high, y1: y, y2: y }), point];
+}
+
+function drawPlot() {
+  const sheet = data.table;
+  const view = byId("plot-view");
+  const metric = data.metrics[state.metric];
+  const refuse = (why) => view.replaceChildren(...paragraphs([why], "notice"));
+  byId("plot-note").textContent = "";
+  if (!metric) return refuse("This recording has no metrics. 'perf fnmetric record' makes one that has.");
+
+  byId("plot-title").textContent = `${sheet.columns[0].title} against ${metric.title}`;
+  const lines = sheet.lines
+    .filter((line) => line.values[0] > 0 && figureOf(sheet, line))
+    .sort((a, b) => b.values[0] - a.values[0])
+    .slice(0, PLOT.points);
+  if (!lines.length) return refuse(`No row has a figure for ${metric.title}. The notes under the table say why.`);
+
+  const width = view.clientWidth;
+  const values = [...lines.map((line) => figureOf(sheet, line)[0]), metric.overall];
+  const x = axis(values.filter((value) => value != null), PLOT.left, width - PLOT.right);
+  const y = axis(lines.map((line) => line.values[0]), PLOT.height - PLOT.bottom, PLOT.top);
+  const points = lines
+    .filter((line) => isFound(nameOf(sheet, line)))
+    .map((line) => {
+      const figure = figureOf(sheet, line);
+      const [middle, low, high] = figure.map(x.at);
+      return { x: middle, y: y.at(line.values[0]), low, high, line, figure };
+    });
+  const marks = [...points].reverse().flatMap((point) => plotPoint(point, metric));
+  view.replaceChildren(
+    shape("svg", { width, height: PLOT.height }, plotFrame(x, y, metric, width), marks, plotLabels(points, width)),
+  );
+  byId("plot-note").textContent =
+    `The ${lines.length} largest rows that have a figure, with their 95% intervals. ` +
+    `Those at the top right take the most time and have the highest ${metric.title}.`;
+}
