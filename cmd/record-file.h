@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The sampler's output: a perf.data file, and the copies of its binaries. */
+#pragma once
+
+#include "cmd/record.h"
+#include "tools/perf-altperiod/output.h"
+#include "util/perfdata/writer.h"
+
+/* A zeroed one is closed. It must not move once open. */
+struct record_file {
+	struct sampler_output output;
+	struct writer_options writer_options;
+	struct writer *writer;
+	struct keeper *keeper;
+};
+
+/* Nothing shows at the path until writer__start. */
+int record_file__open(struct record_file *file, const struct record_options *options,
+		      const struct plan *plan, struct error *err);
+void record_file__close(struct record_file *file);

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What record says at the end. */
+#pragma once
+
+#include "cmd/record-file.h"
+
+/* Each kind of loss, with its remedy. */
+void record_summary__print_losses(const struct tally *tally, const struct plan *plan);
+void record_summary__print_closing_line(const struct tally *tally, const struct plan *plan,
+					const struct record_file *file);

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The program again, with tests/stand-in/kernel.c between it and the system calls of perf_event.
+
+STAND_IN := $(BUILD)/helpers/perf-fnmetric-stand-in
+STAND_IN_FLAGS := -Wl,--wrap=perf_syscall__open -Wl,--wrap=perf_syscall__ioctl
+
+programs: $(STAND_IN)
+
+$(STAND_IN): $(BUILD)/tests/stand-in/kernel.o $(COMMAND_OBJECTS) $(LIBRARY)
+	$(call link,$(STAND_IN_FLAGS))
