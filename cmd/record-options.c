@@ -20,6 +20,8 @@ enum {
 	COMPRESSION_LEVEL_MAX = 22,
 };
 
+#define PERIOD_MAX 1000000000000L
+
 struct choice {
 	const char *name;
 	u64 value;
@@ -138,6 +140,16 @@ static int parse_clock(struct sample_format *format, const char *text, struct er
 	return 0;
 }
 
+static int parse_period(struct plan_request *request, const char *text, struct error *err)
+{
+	long period;
+
+	if (parse_number(text, "a period", 1, PERIOD_MAX, &period, err))
+		return -1;
+	request->period = period;
+	return 0;
+}
+
 static int parse_delay(struct target *target, const char *text, struct error *err)
 {
 	long ms;
@@ -228,6 +240,8 @@ static int take_option(int key, char *argument, struct argp_state *state, struct
 	case 'M':
 		*array__add(&options->request.presets) = argument;
 		return 0;
+	case 'c':
+		return parse_period(&options->request, argument, err);
 	case 'p':
 		return target__add_processes(&options->target, argument, err);
 	case 't':
@@ -278,6 +292,7 @@ static const struct argp_option option_table[] = {
 	{ "event", 'e', "GROUP", 0,
 	  "Events to count, as in '{cycles/period=999700,alt-period=300/,instructions}:u'", 0 },
 	{ "metrics", 'M', "PRESETS", 0, "Sets of events; see 'perf fnmetric list'", 0 },
+	{ "count", 'c', "PERIOD", 0, "Take a window every so many events of the leader", 0 },
 	{ "exact-window", OPTION_EXACT_WINDOW, 0, 0,
 	  "Keep alt-period even where the interrupt's cost swallows it", 0 },
 	{ "windows-only", OPTION_WINDOWS_ONLY, 0, 0, "Take no side samples", 0 },

@@ -26,7 +26,7 @@ struct recorder {
 
 	int signal_fd;
 	sigset_t mask_before;
-	bool workload_is_target, interrupted;
+	bool interrupted;
 };
 
 /* A closed pipe or a file size limit must fail the write, and not end the recorder. */
@@ -122,8 +122,8 @@ static int prepare_workload(struct recorder *recorder, struct error *err)
 	if (workload__prepare(&recorder->workload, options->workload,
 			      options->output && !strcmp(options->output, "-"), err))
 		return -1;
-	recorder->workload_is_target = !target__is_cpu_wide(target) && !target__has_tasks(target);
-	if (recorder->workload_is_target)
+	target->about_to_exec =  !target__is_cpu_wide(target) && !target__has_tasks(target);
+	if (target->about_to_exec)
 		*array__add(&target->processes.ids) = recorder->workload.pid;
 	return 0;
 }
@@ -135,7 +135,7 @@ static int end_workload(struct recorder *recorder)
 
 	if (recorder->interrupted) {
 		workload__end(workload, GRACE_MS);
-	} else if (recorder->workload_is_target) {
+	} else if (recorder->options->target.about_to_exec) {
 		/* Its events may have ended before it does: it is exiting, or became set-uid. */
 		workload__wait(workload);
 	} else if (!workload__has_exited(workload)) {

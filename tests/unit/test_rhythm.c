@@ -24,11 +24,18 @@ static struct event_spec leader(u64 config, u64 period, u64 alt_period)
 				    .alt_period = alt_period };
 }
 
+static struct rhythm choose(const struct event_spec *event, const struct costs *costs, bool exact_window, bool *widened)
+{
+	struct rhythm_request request = { .leader = event, .interrupts = 6, .exact_window = exact_window };
+
+	return rhythm__choose(&request, costs, widened);
+}
+
 static void a_swallowed_window_becomes_a_sweep(UNUSED void **state)
 {
 	struct event_spec cycles = leader(PERF_COUNT_HW_CPU_CYCLES, 999700, 300);
 	bool widened;
-	struct rhythm rhythm = rhythm__choose(&cycles, &x86, 3, false, &widened);
+	struct rhythm rhythm = choose(&cycles, &x86, false, &widened);
 
 	assert_true(widened);
 	assert_int_equal(rhythm.period, 999700);
@@ -40,7 +47,7 @@ static void instructions_sweep_from_the_window_asked_for(UNUSED void **state)
 {
 	struct event_spec instructions = leader(PERF_COUNT_HW_INSTRUCTIONS, 999700, 300);
 	bool widened;
-	struct rhythm rhythm = rhythm__choose(&instructions, &x86_instructions, 3, false, &widened);
+	struct rhythm rhythm = choose(&instructions, &x86_instructions, false, &widened);
 
 	assert_true(widened);
 	assert_int_equal(rhythm.window_min, 300);
@@ -51,7 +58,7 @@ static void assert_fixed(u64 window, const struct costs *costs, bool exact_windo
 {
 	struct event_spec cycles = leader(PERF_COUNT_HW_CPU_CYCLES, 999700, window);
 	bool widened;
-	struct rhythm rhythm = rhythm__choose(&cycles, costs, 3, exact_window, &widened);
+	struct rhythm rhythm = choose(&cycles, costs, exact_window, &widened);
 
 	assert_false(widened);
 	assert_int_equal(rhythm.window_min, window);
@@ -71,7 +78,7 @@ static void a_sweep_stays_within_a_short_period(UNUSED void **state)
 	struct event_spec cycles = leader(PERF_COUNT_HW_CPU_CYCLES, 10000, 300);
 	bool widened;
 
-	assert_int_equal(rhythm__choose(&cycles, &x86, 3, false, &widened).window_max, 2000);
+	assert_int_equal(choose(&cycles, &x86, false, &widened).window_max, 2000);
 }
 
 static void a_costly_interrupt_lengthens_the_default_period(UNUSED void **state)
@@ -82,7 +89,7 @@ static void a_costly_interrupt_lengthens_the_default_period(UNUSED void **state)
 	bool widened;
 
 	virtual.cycles.interrupt_ns = 20000;
-	rhythm = rhythm__choose(&cycles, &virtual, 6, false, &widened);
+	rhythm = choose(&cycles, &virtual, false, &widened);
 	assert_in_range(6ULL * 20000 * 37 * 100 / (10 * rhythm.period), 2, 3); /* per cent */
 	assert_int_equal(rhythm.window_max, 10 * rhythm.window_min);
 	assert_true(rhythm.period_spread > 0);

@@ -177,12 +177,20 @@ static void a_sweep_covers_its_range_evenly(UNUSED void **state)
 	for (s64 low = 600; low < 5000; low += 1000)
 		assert_in_range(windows_within(low, low + 1000), 1300, 2400);
 	assert_true(model.resumes < model.windows.count / 100);
-	array__for_each (interval, &model.intervals) {
-		shortest = MIN(shortest, *interval);
-		longest = MAX(longest, *interval);
-	}
+	for (size_t i = 1; i < model.intervals.count; i++) {
+ shortest = MIN(shortest, model.intervals.items[i]);
+ longest = MAX(longest, model.intervals.items[i]);
+}
 	assert_in_range(shortest, PERIOD * 3 / 4, PERIOD * 19 / 20);
 	assert_in_range(longest, PERIOD * 21 / 20, PERIOD * 3);
+}
+
+static void the_first_window_comes_early(UNUSED void **state)
+{
+	begin(600, 1200, 100, 0);
+	run(2);
+	assert_int_equal(model.windows.count, 1);
+	assert_in_range(model.intervals.items[0], 5 * 1200, PERIOD * 9 / 10);
 }
 
 static void overflows_that_share_an_interrupt_stay_a_pair(UNUSED void **state)
@@ -246,6 +254,7 @@ int main(void)
 		cmocka_unit_test_teardown(skid_does_not_lengthen_a_fixed_window, end),
 		cmocka_unit_test_teardown(noisy_skid_causes_no_rephasing, end),
 		cmocka_unit_test_teardown(a_sweep_covers_its_range_evenly, end),
+		cmocka_unit_test_teardown(the_first_window_comes_early, end),
 		cmocka_unit_test_teardown(overflows_that_share_an_interrupt_stay_a_pair, end),
 		cmocka_unit_test_teardown(a_stopped_twin_is_brought_back_into_phase, end),
 		cmocka_unit_test_teardown(throttling_rephases_at_once, end),

@@ -163,7 +163,7 @@ static void explain_rhythm(struct plan *plan, const struct group_plan *group,
 			costs->cycles.cost,
 			group_plan__leader_kind(group) == EVENT_CLOCK ? "ns" : "cycles",
 			leader->alt_period, rhythm->window_min, rhythm->window_max);
-	if (!rhythm->window_max && group->events.count > 1)
+	if (leader->period && !leader->alt_period && group->events.count > 1)
 		plan__notice(plan,
 			     "%s has a period and no alt-period, so there will be no windows.",
 			     leader->name);
@@ -174,33 +174,40 @@ static void explain_rhythm(struct plan *plan, const struct group_plan *group,
 			     leader->name);
 }
 
+/* For a group of our own choosing. Some emulated and virtual PMUs count better than they interrupt. */
+static int choose_leader(struct group_plan *group, struct costs *costs, struct error *err)
+{
+	if (group->core && costs->cycles.silent && costs->leader.silent) {
+		error__set(err, "this machine's PMU counts, but its interrupts do not arrive.");
+		err->code = EOPNOTSUPP;
+		return -1;
+	}
+	if (!costs->leader.punctual && costs->cycles.punctual) {
+		lead_with_cycles(group);
+		costs->leader = costs->cycles;
+	}
+	return 0;
+}
+
 static int choose_rhythm(struct planner *planner, struct group_plan *group, enum origin origin,
 			 struct error *err)
 {
-	bool exact_window = planner->request->exact_window, widened;
-	const struct event_spec *leader = &group->events.items[0];
-	struct costs costs = { 0 };
-
-	if (rhythm__needs_costs(leader, exact_window)) {
-		if (measure_costs(planner, group, &costs, err))
-			return -1;
-		if (origin != FROM_USER && group->core && costs.cycles.silent &&
-		    costs.leader.silent) {
-			error__set(err, "the PMU counts, but its interrupts do not arrive");
-			err->code = EOPNOTSUPP;
-			return -1;
-		}
-		if (origin != FROM_USER && !costs.leader.punctual && costs.cycles.punctual &&
-		    group_plan__leader_kind(group) == EVENT_INSTRUCTIONS) {
-			lead_with_cycles(group);
-			leader = &group->events.items[0];
-			costs.leader = costs.cycles;
-		}
-	}
-	group->rhythm = rhythm__choose(leader, &costs, interrupts_per_period(group), exact_window,
-				       &widened);
+	struct rhythm_request request = { .leader = group->events.items,
+					  .period = planner->request->period,
+					  .interrupts = interrupts_per_period(group),
+					  .exact_window = planner->request->exact_window };
 	/* A lone event has nothing to measure in a window, unless it asks for one. */
-	if (group->events.count == 1 && !leader->alt_period && origin == FROM_USER)
+	bool plain = group->events.count == 1 && !request.leader->alt_period;
+	struct costs costs = { 0 };
+	bool widened;
+
+	if (rhythm__needs_costs(&request) &&
+	    (measure_costs(planner, group, &costs, err) ||
+	     (origin != FROM_USER && choose_leader(group, &costs, err))))
+		return -1;
+	request.leader = group->events.items;
+	group->rhythm = rhythm__choose(&request, &costs, &widened);
+	if (plain)
 		group->rhythm = (struct rhythm){ .period = group->rhythm.period };
 	group->engine = group->rhythm.window_max ? engine__for_windows() : &plain_engine;
 	explain_rhythm(planner->plan, group, &costs, widened);
@@ -221,17 +228,19 @@ static enum side_samples most_side_samples(const struct planner *planner,
 	return kind == EVENT_CLOCK && origin != FROM_USER ? SIDE_SKIDDING : SIDE_NONE;
 }
 
-static void copy_events(struct plan *plan, struct group_plan *group, struct event_group *source)
+static void copy_events(struct plan *plan, struct group_plan *group, const struct event_group *source)
 {
-	array__for_each (event, &source->events) {
-		const struct pmu *core = core_of(plan, event);
+	array__extend(&group->events, source->events.count);
+	for (size_t i = 0; i < source->events.count; i++) {
+		struct event_spec *event = &group->events.items[i];
+		const struct pmu *core = core_of(plan, &source->events.items[i]);
 
-		set_levels(event, source->events.items, &plan->cores);
+		*event = source->events.items[i];
+		set_levels(event, group->events.items, &plan->cores);
 		if (event->precise_max)
 			event->attr.precise_ip = core->max_precise;
 		if (event_kind__is_hardware(event_kind__of(event)))
 			group->core = core;
-		*array__add(&group->events) = *event;
 	}
 }
 
@@ -269,7 +278,7 @@ static int add_default_group(struct planner *planner, struct error *err)
 	if (!event_list__parse(&plan->automatic, HARDWARE_GROUP, err) &&
 	    !add_groups(planner, &plan->automatic, FROM_DEFAULT, err))
 		return 0;
-	if (!error__means_no_event(err))
+	if (!error__means_no_event(err) || (plan->format.branch_filter && plan->cores.pmus.count))
 		return -1;
 	remove_groups(plan);
 	event_list__release(&plan->automatic);

@@ -10,6 +10,7 @@ struct plan_request {
 	ARRAY(const char *) events;  /* -e arguments */
 	ARRAY(const char *) presets; /* -M arguments */
 	struct sample_format format; /* the plan sets counts_lost itself */
+	u64 period; /* for leaders that have none; 0 to choose one */
 	bool exact_window;
 	bool windows_only;
 };

@@ -38,4 +38,4 @@ struct core_visit {
 struct core_visit core_visit__begin(const struct pmu *core);
 void core_visit__end(struct core_visit *visit);
 #define VISIT_CORE(visit, core) \
-	CLEANUP(core_visit__end) struct core_visit visit = core_visit__begin(core)
+	UNUSED CLEANUP(core_visit__end) struct core_visit visit = core_visit__begin(core)

@@ -21,17 +21,19 @@ enum {
 /* The kernel does not set its timer closer than this. */
 #define CLOCK_RESOLUTION (10 * NS_PER_US)
 
-static const struct habits {
+struct habits {
 	u64 period_min, period_max;
 	u64 window_min;
 	u64 slack;	 /* assumed, where it was not measured to be more */
-	u64 safe_window; /* long enough to need no calibration */
-} hardware_habits = { 1000000, 100000000, 300, 500, 100000 },
-  rare_hardware_habits = { 100000, 100000, 300, 500, 0 },
-  /* The longest period still gives half a second some hundreds of windows. */
-	clock_habits = { 500 * NS_PER_US, NS_PER_MS, CLOCK_RESOLUTION, CLOCK_RESOLUTION,
-			 100 * NS_PER_US },
-  software_habits = { 200, 200, 3, 0, 0 };
+	u64 safe_window; /* needs no calibration; 0 if no window of this event does */
+};
+
+static const struct habits hardware_habits = { 1000000, 100000000, 300, 500, 100000 };
+static const struct habits rare_hardware_habits = { 100000, 100000, 300, 500, 0 };
+static const struct habits software_habits = { 200, 200, 3, 0, 0 };
+/* The longest period still gives half a second some hundreds of windows. */
+static const struct habits clock_habits = { 500 * NS_PER_US, NS_PER_MS, CLOCK_RESOLUTION,
+					    CLOCK_RESOLUTION, 100 * NS_PER_US };
 
 static const struct habits *habits_of(enum event_kind kind)
 {
@@ -42,14 +44,18 @@ static const struct habits *habits_of(enum event_kind kind)
 	return kind == EVENT_CLOCK ? &clock_habits : &software_habits;
 }
 
-bool rhythm__needs_costs(const struct event_spec *leader, bool exact_window)
+static bool may_widen(const struct rhythm_request *request)
 {
-	const struct habits *habits = habits_of(event_kind__of(leader));
+	const struct event_spec *leader = request->leader;
 
-	if (!habits->safe_window)
-		return false;
-	return !leader->period ||
-	       (leader->alt_period && leader->alt_period < habits->safe_window && !exact_window);
+	return leader->alt_period && !request->exact_window &&
+	       leader->alt_period < habits_of(event_kind__of(leader))->safe_window;
+}
+
+bool rhythm__needs_costs(const struct rhythm_request *request)
+{
+	return may_widen(request) ||
+	       (!request->leader->period && habits_of(event_kind__of(request->leader))->safe_window);
 }
 
 static u64 rounded_up(double value)
@@ -59,9 +65,12 @@ static u64 rounded_up(double value)
 	return (u64)(ceil(value / unit) * unit);
 }
 
+/* Without a measure, a core is taken to run at 3 GHz. */
 static double events_per_ns(enum event_kind kind, const struct costs *costs)
 {
-	return costs->cycles.events_per_ns *
+	if (kind == EVENT_CLOCK)
+		return 1;
+	return (costs->cycles.events_per_ns ?: 3) *
 	       (kind == EVENT_INSTRUCTIONS ? INSTRUCTIONS_PER_CYCLE : 1);
 }
 
@@ -87,7 +96,7 @@ static void sweep_from(struct rhythm *rhythm, u64 shortest, bool period_is_free)
 	if (period_is_free)
 		rhythm->period = MAX(rhythm->period, shortest * WINDOW_RANGE * PERIOD_PER_WINDOW);
 	rhythm->window_max = MIN(shortest * WINDOW_RANGE, rhythm->period / PERIOD_PER_WINDOW);
-	rhythm->window_min = MIN(shortest, rhythm->window_max / 2);
+	rhythm->window_min = MIN(shortest, howmany(rhythm->window_max, 2));
 }
 
 /* Instructions are taken for cycles here: a window is at risk where its CPI is low. */
@@ -107,20 +116,21 @@ static bool widen(struct rhythm *rhythm, u64 shortest, bool period_is_free)
 
 	sweep_from(&wider, MAX(rhythm->window_min, shortest), period_is_free);
 	wider.window_min = MAX(wider.window_min, rhythm->window_min);
-	if (wider.window_max <= rhythm->window_max)
+	if (wider.window_max < 2 * rhythm->window_max)
 		return false;
 	*rhythm = wider;
 	return true;
 }
 
-struct rhythm rhythm__choose(const struct event_spec *leader, const struct costs *costs,
-			     u32 interrupts, bool exact_window, bool *widened)
+struct rhythm rhythm__choose(const struct rhythm_request *request, const struct costs *costs, bool *widened)
 {
+	const struct event_spec *leader = request->leader;
+	u64 period = leader->period ?: request->period;
 	enum event_kind kind = event_kind__of(leader);
 	const struct habits *habits = habits_of(kind);
 	u64 shortest = shortest_window(kind, costs);
 	struct rhythm rhythm = {
-		.period = leader->period ?: choose_period(kind, costs, interrupts),
+		.period = period ?: choose_period(kind, costs, request->interrupts),
 		.window_min = leader->alt_period,
 		.window_max = leader->alt_period + leader->alt_period_jitter,
 		.period_spread = leader->alt_period_jitter,
@@ -128,16 +138,14 @@ struct rhythm rhythm__choose(const struct event_spec *leader, const struct costs
 	};
 
 	if (!leader->period && !leader->alt_period)
-		sweep_from(&rhythm, MAX(habits->window_min, shortest), true);
-	else if (!leader->period)
+		sweep_from(&rhythm, MAX(habits->window_min, shortest), !period);
+	else if (!period)
 		rhythm.period = MAX(rhythm.period, rhythm.window_max * PERIOD_PER_WINDOW);
-	*widened = leader->alt_period && rhythm__needs_costs(leader, exact_window) &&
-		   !exact_window && is_swallowed(&rhythm, kind, costs) &&
-		   widen(&rhythm, shortest, !leader->period);
+	*widened = may_widen(request) && is_swallowed(&rhythm, kind, costs) &&
+		   widen(&rhythm, shortest, !period);
 	if (!leader->alt_period || *widened)
 		rhythm.period_spread = rhythm.window_max ? rhythm.period / 8 : 0;
 	rhythm.period_spread = MIN(rhythm.period_spread, rhythm.period / 8);
-	/* Without a measure, a cycle or an instruction is taken to last a third of a nanosecond. */
-	rhythm.side_interval_ns = (u64)((double)rhythm.period / (events_per_ns(kind, costs) ?: 3));
+	rhythm.side_interval_ns = (u64)((double)rhythm.period / events_per_ns(kind, costs));
 	return rhythm;
 }

@@ -10,12 +10,19 @@ struct costs {
 	struct calibration cycles; /* the same as `leader` unless that is instructions */
 };
 
+struct rhythm_request {
+	const struct event_spec *leader;
+	u64 period;	/* for a leader that has none; 0 to choose one */
+	u32 interrupts; /* that the group takes per period */
+	bool exact_window;
+};
+
 /* Whether rhythm__choose has a use for costs. Without them it takes zeros. */
-bool rhythm__needs_costs(const struct event_spec *leader, bool exact_window);
+bool rhythm__needs_costs(const struct rhythm_request *request);
 
 /*
- * Follows the leader's terms, and fills in what they leave open. `interrupts` is how many the
- * group takes per period. Sets `*widened` if the window asked for would be swallowed.
+ * Follows the leader's terms, and fills in what they leave open. Sets `*widened` if the window
+ * asked for would have been swallowed.
  */
-struct rhythm rhythm__choose(const struct event_spec *leader, const struct costs *costs,
-			     u32 interrupts, bool exact_window, bool *widened);
+struct rhythm rhythm__choose(const struct rhythm_request *request, const struct costs *costs,
+			     bool *widened);

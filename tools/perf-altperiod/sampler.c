@@ -154,7 +154,7 @@ static int add_tasks(struct sampler *sampler, struct error *err)
 		pid_t pid = target->processes.ids.items[i];
 
 		if (add_process(sampler, pid, err) ||
-		    describe__process(pid, &sampler->described, err))
+		    (!target->about_to_exec && describe__process(pid, &sampler->described, err)))
 			return -1;
 	}
 	for (size_t i = 0; i < target->threads.ids.count; i++) {

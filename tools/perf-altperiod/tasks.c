@@ -325,8 +325,10 @@ void tasks__note_exec(struct tasks *tasks, pid_t pid)
 
 	if (first && is_alive(first))
 		return;
+	if (first)
+		end(tasks, first);
 	array__for_each (task, &tasks->list) {
-		if (*task == first || ((*task)->pid == pid && (*task)->state != TASK_ENDED))
+		if ((*task)->pid == pid)
 			end(tasks, *task);
 	}
 	tasks__add(tasks, &THREAD_SITE(pid), pid);

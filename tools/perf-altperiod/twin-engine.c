@@ -53,6 +53,7 @@ struct twin {
 	s64 aim;      /* the phase that the step is for */
 	s64 overrun;  /* how far a step goes on after the leader's overflow */
 	u32 attempts; /* at the present aim */
+	bool scouting; /* whether the step only serves to take an early window */
 
 	bool window_open;
 	u32 opened_by;
@@ -105,13 +106,40 @@ static void choose_aim(struct twin *twin, u64 seed)
 	twin->attempts = 0;
 }
 
+/* The least that leaves a window recognizable, and does not flood an unlucky thread with interrupts. */
+static u64 shortest_period(const struct rhythm *rhythm)
+{
+	return MAX(5 * (rhythm->window_max + rhythm->slack), rhythm->period / 32);
+}
+
+/*
+ * With a whole first period, the start of a thread would never be sampled, nor any of a short one.
+ * So where the period is ours to vary, a first step comes at any point of it.
+ */
+static bool should_scout(const struct twin *twin)
+{
+	return twin->stage == STAGE_NEW && event_kind__is_hardware(twin->kind) &&
+	       twin->rhythm->period_spread && shortest_period(twin->rhythm) < twin->rhythm->period / 2;
+}
+
+static s64 choose_period(const struct twin *twin, u64 seed)
+{
+	const struct rhythm *rhythm = twin->rhythm;
+	u64 low = rhythm->period + rhythm->window_min - rhythm->period_spread / 2;
+	u64 high = low + rhythm->period_spread;
+
+	if (twin->scouting)
+		low = shortest_period(rhythm);
+	return (s64)(low + seed % (high - low + 1));
+}
+
 static void step(struct twin *twin, const struct counters *counters, s64 position, u64 seed)
 {
 	const struct rhythm *rhythm = twin->rhythm;
 	int leader_fd = counters->fds[LEADER];
 
-	twin->period = (s64)(rhythm->period + rhythm->window_min - rhythm->period_spread / 2 +
-			     (u32)seed % (rhythm->period_spread + 1));
+	twin->scouting = should_scout(twin);
+	twin->period = choose_period(twin, seed);
 	twin->origin = position;
 	twin->first = twin->growth = twin->aim - direction(twin) * twin->overrun;
 	twin->low = (s64)rhythm->window_min - tolerance(twin);
@@ -187,7 +215,7 @@ static void twin_resume(void *state, const struct counters *counters,
 	if (twin->stage == STAGE_STEP_ENDED) {
 		s64 phase = measure_step(twin, twin_counted);
 
-		if (is_good_phase(twin, phase)) {
+		if (!twin->scouting && is_good_phase(twin, phase)) {
 			run(twin, counters, position, phase);
 			return;
 		}
