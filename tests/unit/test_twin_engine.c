@@ -28,6 +28,7 @@ static struct model {
 	s64 skid, skid_spread;
 	bool leader_first; /* in an interrupt that both share */
 	u32 samples_to_lose;
+	bool crowded, recorder_starved;
 	unsigned int seed;
 
 	struct group_plan plan;
@@ -64,12 +65,12 @@ static struct group_counts counts(void)
 
 static void resume(void)
 {
-	struct group_counts now = counts();
-	u64 seed = (u64)rand_r(&model.seed) << 32;
+	struct resumption from = { counts(), (u64)rand_r(&model.seed) << 32, model.crowded };
 
+	from.seed |= (u64)rand_r(&model.seed);
 	model.enabled = false;
 	model.resumes++;
-	twin_engine.resume(model.state, &model.counters, &now, seed | (u64)rand_r(&model.seed));
+	twin_engine.resume(model.state, &model.counters, &from);
 }
 
 static void overflow(u32 counter)
@@ -108,12 +109,12 @@ static void run(u32 interrupts)
 		}
 		overflow(model.leader_first ? LEADER : TWIN);
 		overflow(model.leader_first ? TWIN : LEADER);
-		if (twin_engine.is_due(model.state))
+		if (!model.recorder_starved && twin_engine.is_due(model.state))
 			resume();
 	}
 }
 
-static void begin(u64 window_min, u64 window_max, s64 skid, s64 skid_spread)
+static void prepare(u64 window_min, u64 window_max, s64 skid, s64 skid_spread)
 {
 	struct event_spec cycles = { .attr.type = PERF_TYPE_HARDWARE, .name = "cycles" };
 
@@ -129,6 +130,11 @@ static void begin(u64 window_min, u64 window_max, s64 skid, s64 skid_spread)
 	model.counters = (struct counters){ .plan = &model.plan,
 					    .count = 2,
 					    .fds = { FIRST_FD + LEADER, FIRST_FD + TWIN } };
+}
+
+static void begin(u64 window_min, u64 window_max, s64 skid, s64 skid_spread)
+{
+	prepare(window_min, window_max, skid, skid_spread);
 	resume();
 }
 
@@ -193,6 +199,17 @@ static void the_first_window_comes_early(UNUSED void **state)
 	assert_in_range(model.intervals.items[0], 5 * 1200, PERIOD * 9 / 10);
 }
 
+static void a_thread_in_a_crowd_is_sampled_without_the_recorder(UNUSED void **state)
+{
+	prepare(600, 6000, 100, 0);
+	model.crowded = model.recorder_starved = true;
+	resume();
+	run(200);
+	assert_int_equal(model.intervals.count, 100);
+	assert_in_range(model.windows.count, 28, 32);
+	assert_int_equal(windows_within(600, 6000), model.windows.count);
+}
+
 static void overflows_that_share_an_interrupt_stay_a_pair(UNUSED void **state)
 {
 	for (int leader_first = 0; leader_first <= 1; leader_first++) {
@@ -255,6 +272,7 @@ int main(void)
 		cmocka_unit_test_teardown(noisy_skid_causes_no_rephasing, end),
 		cmocka_unit_test_teardown(a_sweep_covers_its_range_evenly, end),
 		cmocka_unit_test_teardown(the_first_window_comes_early, end),
+		cmocka_unit_test_teardown(a_thread_in_a_crowd_is_sampled_without_the_recorder, end),
 		cmocka_unit_test_teardown(overflows_that_share_an_interrupt_stay_a_pair, end),
 		cmocka_unit_test_teardown(a_stopped_twin_is_brought_back_into_phase, end),
 		cmocka_unit_test_teardown(throttling_rephases_at_once, end),

@@ -7,7 +7,7 @@ const struct engine *engine__for_windows(void)
 }
 
 static void plain_resume(UNUSED void *state, const struct counters *counters,
-			 UNUSED const struct group_counts *counts, UNUSED u64 seed)
+			 UNUSED const struct resumption *from)
 {
 	counters__enable(counters);
 }

@@ -25,6 +25,12 @@ enum disturbance {
 	DISTURBED_BY_THROTTLE, /* a counter was stopped for a while */
 };
 
+struct resumption {
+	struct group_counts counts; /* at which the group has stopped */
+	u64 seed;		    /* differs from call to call */
+	bool crowded; /* with so many threads, the recorder may wait long for a CPU */
+};
+
 struct engine {
 	const char *name;
 	bool needs_twin;
@@ -32,12 +38,8 @@ struct engine {
 
 	/* Adjusts the counters' attrs. May be NULL. */
 	void (*configure)(struct group_plan *group);
-	/*
-	 * Enables the group, which has stopped at `counts`. SIGIO may then be raised, to say that a
-	 * ring needs reading at once. `seed` differs from call to call.
-	 */
-	void (*resume)(void *state, const struct counters *counters,
-		       const struct group_counts *counts, u64 seed);
+	/* Enables the group. SIGIO may then be raised, to say that a ring needs reading at once. */
+	void (*resume)(void *state, const struct counters *counters, const struct resumption *from);
 	/* May correct the leader's count in the sample. */
 	enum sample_role (*classify)(void *state, struct group_sample *sample);
 	void (*disturb)(void *state, const struct counters *counters, enum disturbance cause);

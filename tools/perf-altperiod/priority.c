@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-	NICE_GAIN = 15,
+	NICE_GAIN = 20,
 	NICE_MIN = -20,
 	/* From 6.12 anyone may ask for a short time slice, and with it to preempt on waking. */
 	SHORT_SLICE_NS = 100000,

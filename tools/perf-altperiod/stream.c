@@ -16,7 +16,8 @@ struct stream {
 	const struct group_plan *group;
 	struct transcript *transcript;
 	struct series *series;
-	struct site site;
+	int cpu;
+	bool crowded;
 	u64 random;
 
 	struct coverage coverage;
@@ -136,8 +137,9 @@ static double drain(struct stream *stream)
 
 static void resume(struct stream *stream, const struct group_counts *counts)
 {
-	stream->group->engine->resume(stream->engine_state, &stream->counters, counts,
-				      next_random(stream));
+	struct resumption from = { *counts, next_random(stream), stream->crowded };
+
+	stream->group->engine->resume(stream->engine_state, &stream->counters, &from);
 }
 
 static void retune(struct stream *stream, u32 position, double events_per_ns)
@@ -198,12 +200,12 @@ double stream__tend(struct stream *stream)
 	return fill;
 }
 
-struct stream *stream__open(const struct group_plan *group, const struct site *site, u32 pages,
-			    struct transcript *transcript, u64 seed, struct error *err)
+struct stream *stream__open(const struct stream_request *request, struct transcript *transcript, struct error *err)
 {
+	const struct group_plan *group = request->group;
 	AUTO_FREE struct stream *stream = xcalloc(1, sizeof(*stream) + group->engine->state_size);
 
-	if (counters__open(&stream->counters, group, site, pages, err))
+	if (counters__open(&stream->counters, group, &request->site, request->pages, err))
 		return NULL;
 	stream->series = transcript__take_series(transcript, group);
 	if (!stream->series) {
@@ -216,8 +218,9 @@ struct stream *stream__open(const struct group_plan *group, const struct site *s
 	}
 	stream->group = group;
 	stream->transcript = transcript;
-	stream->site = *site;
-	stream->random = seed;
+	stream->cpu = request->site.cpu;
+	stream->crowded = request->crowded;
+	stream->random = request->seed;
 	for (size_t i = 0; i < group->counters.count; i++)
 		stream->side_periods[i] = group->counters.items[i].attr.sample_period;
 	resume(stream, &(struct group_counts){ 0 });
@@ -233,7 +236,7 @@ u64 stream__close(struct stream *stream, struct coverage *coverage)
 	counts = counters__read(&stream->counters);
 	if (counts.lost > stream->lost)
 		transcript__loss(stream->transcript, stream->series, &stream->last,
-				 stream->site.cpu, counts.lost - stream->lost);
+				 stream->cpu, counts.lost - stream->lost);
 	else if (stream->group->format.cpu_wide && counts.time_enabled)
 		cover(stream, &counts); /* A CPU that idles to the end has not been missed. */
 	coverage->events += stream->coverage.events;

@@ -12,10 +12,17 @@ struct coverage {
 
 struct stream;
 
-/* Opens the group and starts it. `seed` sets it apart from others. The error's code is the errno.
- */
-struct stream *stream__open(const struct group_plan *group, const struct site *site, u32 pages,
-			    struct transcript *transcript, u64 seed, struct error *err);
+struct stream_request {
+	const struct group_plan *group;
+	struct site site;
+	u32 pages;
+	u64 seed;     /* sets its periods apart from those of others */
+	bool crowded; /* as in struct resumption */
+};
+
+/* Opens the group and starts it. The error's code is the errno. */
+struct stream *stream__open(const struct stream_request *request, struct transcript *transcript,
+			    struct error *err);
 
 /* Stops the group, takes its last records, and adds to `coverage`. Returns its time enabled. */
 u64 stream__close(struct stream *stream, struct coverage *coverage);

@@ -15,6 +15,7 @@ enum {
 	SPARE_DESCRIPTORS = 16,
 	RING_SIZE_MAX = 2 << 20,
 	RING_GROWTH = 4,
+	THREADS_PER_CPU_IN_CROWD = 16,
 };
 
 /* The kernel wakes us at half. Beyond this we came late, and may next come too late. */
@@ -55,7 +56,8 @@ void tasks__init(struct tasks *tasks, const struct plan *plan, struct transcript
 				 .epoll_fd = epoll_fd,
 				 .highest_fd =
 					 (int)MIN(limit.rlim_cur, INT32_MAX) - SPARE_DESCRIPTORS,
-				 .seed = clock__now() };
+				 .crowd = THREADS_PER_CPU_IN_CROWD * sysconf(_SC_NPROCESSORS_ONLN),
+.seed = clock__now() };
 }
 
 static u32 pages_for_samples(const struct tasks *tasks, size_t samples)
@@ -73,7 +75,7 @@ static u32 smallest_ring(const struct tasks *tasks)
 /* The more threads there are, the less each can run. */
 static u32 first_ring(const struct tasks *tasks)
 {
-	if (tasks->crowd)
+	if (tasks->memory_ran_out_at)
 		return smallest_ring(tasks);
 	if (tasks->plan->format.cpu_wide || tasks->streams < 16)
 		return pages_for_samples(tasks, 512);
@@ -130,8 +132,8 @@ static int open_stream(struct tasks *tasks, struct task *task, size_t index, u32
 {
 	const struct group_plan *group = &tasks->plan->groups.items[index];
 	struct epoll_event event = { .events = EPOLLIN, .data.ptr = task };
-	struct stream *stream =
-		stream__open(group, &task->site, pages, tasks->transcript, tasks->seed++, err);
+	struct stream_request request = { .group = group, .site = task->site, .pages = pages, .seed = tasks->seed++, .crowded = task->site.tid > 0 && tasks->list.count > tasks->crowd };
+	struct stream *stream = stream__open(&request, tasks->transcript, err);
 
 	if (!stream)
 		return -1;
@@ -185,7 +187,7 @@ static void resize(struct tasks *tasks, struct task *task, u32 pages)
 	if (!open_streams(tasks, task, pages, &err))
 		return;
 	if (err.code == ENOBUFS)
-		tasks->crowd = tasks->streams + 1;
+		tasks->memory_ran_out_at = tasks->streams + 1;
 	if (pages < before || open_streams(tasks, task, before, &err))
 		tasks->freed = true;
 }
@@ -232,7 +234,7 @@ static void attach(struct tasks *tasks, struct task *task)
 			return;
 		if (err.code != ENOBUFS)
 			break;
-		tasks->crowd = tasks->streams + 1;
+		tasks->memory_ran_out_at = tasks->streams + 1;
 		if (pages == smallest_ring(tasks) && !shrink_largest_ring(tasks))
 			break;
 	}
@@ -250,8 +252,8 @@ static void end(struct tasks *tasks, struct task *task)
 	tasks->freed |= task->state == TASK_SAMPLED;
 	detach(tasks, task);
 	set_state(tasks, task, TASK_ENDED);
-	if (tasks->streams < tasks->crowd / 2)
-		tasks->crowd = 0;
+	if (tasks->streams < tasks->memory_ran_out_at / 2)
+		tasks->memory_ran_out_at = 0;
 }
 
 static struct task *find(const struct tasks *tasks, const struct site *site)
@@ -359,7 +361,7 @@ void tasks__tend(struct tasks *tasks, struct task *task, bool hung_up)
 
 		fill = MAX(fill, stream_fill);
 	}
-	if (fill < RING_FILL_TO_GROW || tasks->crowd)
+	if (fill < RING_FILL_TO_GROW || tasks->memory_ran_out_at)
 		return;
 	pages = pages_of(tasks, task) * RING_GROWTH;
 	if (pages <= ring__pages_for(RING_SIZE_MAX))

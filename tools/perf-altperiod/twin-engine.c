@@ -10,6 +10,9 @@
  * A fixed window has d = 0 and runs until it drifts. A varied one sweeps its range, and steps again
  * with another P.
  *
+ * A step stops the group until the recorder comes, and a clock misses its end whenever that falls in
+ * the kernel. So for clocks and for crowds of threads, a wide range is swept from W = 0, with no step.
+ *
  * Under a clock the roles are swapped, and so the signs of W and d. A context switch stops and
  * starts the leader's timer before the twin's, and sets the hardware for whichever is due first.
  * Only if that is the leader does this delay the twin equally both times, and keep the phase.
@@ -54,6 +57,8 @@ struct twin {
 	s64 overrun;  /* how far a step goes on after the leader's overflow */
 	u32 attempts; /* at the present aim */
 	bool scouting; /* whether the step only serves to take an early window */
+
+	u32 stepless_windows; /* in a sweep from zero, or 0 where steps are taken */
 
 	bool window_open;
 	u32 opened_by;
@@ -178,6 +183,30 @@ static void run(struct twin *twin, const struct counters *counters, s64 position
 	counters__enable(counters);
 }
 
+static bool has_wide_range(const struct rhythm *rhythm)
+{
+	return rhythm->window_max >= 5 * rhythm->window_min && sweep_growth(rhythm);
+}
+
+/* The first sweeps are quick, so that a short-lived thread gets windows of every length. */
+static void sweep_from_zero(struct twin *twin, const struct counters *counters, s64 position, u64 seed)
+{
+	const struct rhythm *rhythm = twin->rhythm;
+
+	twin->stepless_windows = MIN(2 * twin->stepless_windows ?: WAKEUP_WINDOWS, SWEEP_WINDOWS);
+	twin->period = choose_period(twin, seed);
+	twin->origin = position;
+	twin->first = twin->growth = (s64)rhythm->window_max / twin->stepless_windows;
+	twin->low = (s64)rhythm->window_min;
+	twin->high = (s64)rhythm->window_max;
+	twin->last_window = twin->stepless_windows - WAKEUP_WINDOWS / 4;
+	twin->stage = STAGE_RUN;
+
+	counters__set_period(counters, TWIN, twin->period);
+	counters__set_period(counters, LEADER, twin->period + direction(twin) * twin->growth);
+	counters__enable(counters);
+}
+
 static bool is_good_phase(const struct twin *twin, s64 phase)
 {
 	if (phase >= twin->low && phase <= twin->high)
@@ -200,8 +229,9 @@ static s64 measure_step(struct twin *twin, s64 counted)
 }
 
 static void twin_resume(void *state, const struct counters *counters,
-			const struct group_counts *counts, u64 seed)
+			const struct resumption *from)
 {
+	const struct group_counts *counts = &from->counts;
 	struct twin *twin = state;
 	s64 position = (s64)counts->values[LEADER];
 	s64 twin_counted = (s64)counts->values[TWIN] - twin->twin_offset - twin->origin;
@@ -212,6 +242,10 @@ static void twin_resume(void *state, const struct counters *counters,
 	twin->window_open = twin->due = false;
 	twin->misplaced = 0;
 
+	if (has_wide_range(twin->rhythm) && (twin->kind == EVENT_CLOCK || from->crowded)) {
+		sweep_from_zero(twin, counters, position, from->seed);
+		return;
+	}
 	if (twin->stage == STAGE_STEP_ENDED) {
 		s64 phase = measure_step(twin, twin_counted);
 
@@ -220,9 +254,9 @@ static void twin_resume(void *state, const struct counters *counters,
 			return;
 		}
 	} else {
-		choose_aim(twin, seed);
+		choose_aim(twin, from->seed);
 	}
-	step(twin, counters, position, seed);
+	step(twin, counters, position, from->seed);
 }
 
 static void judge_placement(struct twin *twin, bool misplaced)
@@ -251,22 +285,28 @@ static bool closes_window(struct twin *twin, u32 sampler, s64 position)
 	return closes;
 }
 
+/*
+ * A pair that is off schedule is normally left out whole. Where that happens often, or after kernel
+ * work as it does under a clock, the opening sample must stay for the shares to be unbiased.
+ */
+static bool keeps_long_samples(const struct twin *twin)
+{
+	return twin->kind == EVENT_CLOCK || twin->stepless_windows;
+}
+
 static enum sample_role open_window(struct twin *twin, u32 sampler, s64 position)
 {
 	s64 number = (position - twin->origin - twin->period / 2) / twin->period;
 
 	if (twin->stage == STAGE_RUN && number >= twin->last_window)
 		twin->due = true;
-	/* A clock's lone closing sample follows kernel work, so it is at no random place. */
-	if (twin->kind == EVENT_CLOCK && sampler == TWIN)
+	if (keeps_long_samples(twin) && sampler != (direction(twin) > 0 ? TWIN : LEADER))
 		return SAMPLE_OMITTED;
 	twin->expected = twin->first + number * twin->growth;
 	twin->window_open = twin->expected >= twin->low && twin->expected <= twin->high;
 	twin->opened_by = sampler;
 	twin->opened_at = position;
-	/* A clock is off schedule more often after kernel work, so there the long sample must stay.
-	 */
-	return twin->window_open || twin->kind == EVENT_CLOCK ? SAMPLE_LONG : SAMPLE_OMITTED;
+	return twin->window_open || keeps_long_samples(twin) ? SAMPLE_LONG : SAMPLE_OMITTED;
 }
 
 static enum sample_role twin_classify(void *state, struct group_sample *sample)
