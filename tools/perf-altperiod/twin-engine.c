@@ -199,7 +199,7 @@ static void sweep_from_zero(struct twin *twin, const struct counters *counters, 
 	twin->first = twin->growth = (s64)rhythm->window_max / twin->stepless_windows;
 	twin->low = (s64)rhythm->window_min;
 	twin->high = (s64)rhythm->window_max;
-	twin->last_window = twin->stepless_windows - WAKEUP_WINDOWS / 4;
+	twin->last_window = twin->stepless_windows - WAKEUP_WINDOWS / 2;
 	twin->stage = STAGE_RUN;
 
 	counters__set_period(counters, TWIN, twin->period);
