@@ -2,13 +2,12 @@
 #include "tools/perf-altperiod/target.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <mntent.h>
 #include <signal.h>
 #include <string.h>
 
+#include "util/base/file.h"
 #include "util/base/text.h"
 
 enum {
@@ -66,29 +65,20 @@ int target__add_threads(struct target *target, const char *list, struct error *e
 void id_list__add_threads_of(struct id_list *list, pid_t pid)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
-	DIR *directory = opendir(path);
-	const struct dirent *entry;
+	CLEANUP(arena__release) struct arena arena = { 0 };
+	struct name_list names = file__list(AT_FDCWD, path, &arena);
 
-	if (!directory)
-		return;
-	while ((entry = readdir(directory))) {
-		if (isdigit((u8)entry->d_name[0]))
-			*array__add(&list->ids) = (pid_t)strtol(entry->d_name, NULL, 10);
-	}
-	closedir(directory);
+	for (size_t i = 0; i < names.count; i++)
+		*array__add(&list->ids) = (pid_t)strtol(names.items[i], NULL, 10);
 }
 
 struct perf_cpu_map *cpus__read(const char *state)
 {
 	AUTO_FREE char *path = xasprintf("/sys/devices/system/cpu/%s", state);
-	AUTO_FCLOSE FILE *file = fopen(path, "re");
-	AUTO_FREE char *all = NULL;
-	char line[4096];
+	AUTO_FREE char *list = file__read_line(AT_FDCWD, path)
+				       ?: xasprintf("0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
 
-	if (file && fgets(line, sizeof(line), file))
-		return perf_cpu_map__new(text__trim(line));
-	all = xasprintf("0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
-	return perf_cpu_map__new(all);
+	return perf_cpu_map__new(list);
 }
 
 /* libperf takes time and memory by the size of a range, and no spaces. */
