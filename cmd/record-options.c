@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
 #include "cmd/message.h"
 #include "cmd/record.h"
 #include "tools/perf-altperiod/clock.h"
+#include "tools/perf-altperiod/ring.h"
 #include "util/base/text.h"
 
 enum {
@@ -18,6 +20,7 @@ enum {
 	/* A record is at most 64 KB long, and the rest of a sample needs some. */
 	STACK_SIZE_MAX = 60 << 10,
 	COMPRESSION_LEVEL_MAX = 22,
+	RING_SIZE_MAX = 1 << 30,
 };
 
 #define PERIOD_MAX 1000000000000L
@@ -150,6 +153,22 @@ static int parse_period(struct plan_request *request, const char *text, struct e
 	return 0;
 }
 
+/* Pages, or with a suffix bytes, rounded up to a power of two. */
+static int parse_ring_size(struct plan_request *request, const char *text, struct error *err)
+{
+	static const char units[] = "BKMG";
+	char *end;
+	double size = strtod(text, &end);
+	const char *unit = *end ? strchr(units, toupper((u8)*end)) : NULL;
+
+	size *= unit ? (double)(1ULL << 10 * (unit - units)) : getpagesize();
+	if (end[unit != NULL] || !(size >= 1 && size <= RING_SIZE_MAX))
+		return error__set(
+			err, "'%s' is not a ring size up to 1G, such as 64 (pages) or 4M.", text);
+	request->ring_pages = ring__pages_for((size_t)size);
+	return 0;
+}
+
 static int parse_delay(struct target *target, const char *text, struct error *err)
 {
 	long ms;
@@ -258,6 +277,8 @@ static int take_option(int key, char *argument, struct argp_state *state, struct
 		return parse_branch_filter(&options->request.format, argument, err);
 	case 'k':
 		return parse_clock(&options->request.format, argument, err);
+	case 'm':
+		return parse_ring_size(&options->request, argument, err);
 	case 'z':
 		return parse_compression(options, argument, err);
 	case ARGP_KEY_INIT:
@@ -310,6 +331,7 @@ static const struct argp_option option_table[] = {
 	{ "branch-any", 'b', 0, 0, "Record the last branches", 0 },
 	{ "branch-filter", 'j', "FILTERS", 0, "Record the last branches of these kinds", 0 },
 	{ "clockid", 'k', "mono|raw", 0, "Take times from this clock, as JIT dumps need", 0 },
+	{ "mmap-pages", 'm', "SIZE", 0, "Give each ring so many pages, or bytes as in 4M", 0 },
 	{ "compression-level", 'z', "LEVEL", OPTION_ARG_OPTIONAL, "Compress with zstd (level 1)",
 	  0 },
 	{ "no-buildid-cache", 'N', 0, 0, "Keep no copies of the binaries in ~/.debug", 0 },

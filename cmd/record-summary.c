@@ -23,7 +23,7 @@ void record_summary__print_losses(const struct tally *tally, const struct plan *
 				tally->obstacle.message);
 	if (tally->lost_records)
 		message__notice("%" PRIu64 " record%s lost to a full ring.\n"
-				"Raise the period, or leave the recorder some CPU time.",
+				"Raise the period (-c), or the size of the rings (-m 4M).",
 				tally->lost_records, tally->lost_records == 1 ? " was" : "s were");
 	if (tally->throttles)
 		message__notice("the kernel throttled sampling %" PRIu64 " time%s.\n"

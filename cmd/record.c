@@ -122,7 +122,7 @@ static int prepare_workload(struct recorder *recorder, struct error *err)
 	if (workload__prepare(&recorder->workload, options->workload,
 			      options->output && !strcmp(options->output, "-"), err))
 		return -1;
-	target->about_to_exec =  !target__is_cpu_wide(target) && !target__has_tasks(target);
+	target->about_to_exec = !target__is_cpu_wide(target) && !target__has_tasks(target);
 	if (target->about_to_exec)
 		*array__add(&target->processes.ids) = recorder->workload.pid;
 	return 0;

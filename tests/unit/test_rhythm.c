@@ -24,9 +24,12 @@ static struct event_spec leader(u64 config, u64 period, u64 alt_period)
 				    .alt_period = alt_period };
 }
 
-static struct rhythm choose(const struct event_spec *event, const struct costs *costs, bool exact_window, bool *widened)
+static struct rhythm choose(const struct event_spec *event, const struct costs *costs,
+			    bool exact_window, bool *widened)
 {
-	struct rhythm_request request = { .leader = event, .interrupts = 6, .exact_window = exact_window };
+	struct rhythm_request request = { .leader = event,
+					  .interrupts = 6,
+					  .exact_window = exact_window };
 
 	return rhythm__choose(&request, costs, widened);
 }

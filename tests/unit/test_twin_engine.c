@@ -184,9 +184,9 @@ static void a_sweep_covers_its_range_evenly(UNUSED void **state)
 		assert_in_range(windows_within(low, low + 1000), 1300, 2400);
 	assert_true(model.resumes < model.windows.count / 100);
 	for (size_t i = 1; i < model.intervals.count; i++) {
- shortest = MIN(shortest, model.intervals.items[i]);
- longest = MAX(longest, model.intervals.items[i]);
-}
+		shortest = MIN(shortest, model.intervals.items[i]);
+		longest = MAX(longest, model.intervals.items[i]);
+	}
 	assert_in_range(shortest, PERIOD * 3 / 4, PERIOD * 19 / 20);
 	assert_in_range(longest, PERIOD * 21 / 20, PERIOD * 3);
 }

@@ -28,7 +28,7 @@ enum disturbance {
 struct resumption {
 	struct group_counts counts; /* at which the group has stopped */
 	u64 seed;		    /* differs from call to call */
-	bool crowded; /* with so many threads, the recorder may wait long for a CPU */
+	bool crowded;		    /* with so many threads, the recorder may wait long for a CPU */
 };
 
 struct engine {

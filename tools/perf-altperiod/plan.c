@@ -175,7 +175,8 @@ static void explain_rhythm(struct plan *plan, const struct group_plan *group,
 			     leader->name);
 }
 
-/* For a group of our own choosing. Some emulated and virtual PMUs count better than they interrupt. */
+/* For a group of our own choosing. Some emulated and virtual PMUs count better than they interrupt.
+ */
 static int choose_leader(struct group_plan *group, struct costs *costs, struct error *err)
 {
 	if (group->core && costs->cycles.silent && costs->leader.silent) {
@@ -229,7 +230,8 @@ static enum side_samples most_side_samples(const struct planner *planner,
 	return kind == EVENT_CLOCK && origin != FROM_USER ? SIDE_SKIDDING : SIDE_NONE;
 }
 
-static void copy_events(struct plan *plan, struct group_plan *group, const struct event_group *source)
+static void copy_events(struct plan *plan, struct group_plan *group,
+			const struct event_group *source)
 {
 	array__extend(&group->events, source->events.count);
 	for (size_t i = 0; i < source->events.count; i++) {
@@ -350,6 +352,7 @@ struct plan *plan__new(const struct plan_request *request, bool *bad_request, st
 		return NULL;
 	pmu_list__read_cores(&plan->cores);
 	plan->features = probe__kernel_features();
+	plan->ring_pages = request->ring_pages;
 	plan->format = request->format;
 	plan->format.counts_lost = plan->features.counts_lost;
 	if (add_all_groups(plan, request, err))

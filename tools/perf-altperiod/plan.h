@@ -10,7 +10,8 @@ struct plan_request {
 	ARRAY(const char *) events;  /* -e arguments */
 	ARRAY(const char *) presets; /* -M arguments */
 	struct sample_format format; /* the plan sets counts_lost itself */
-	u64 period; /* for leaders that have none; 0 to choose one */
+	u64 period;		     /* for leaders that have none; 0 to choose one */
+	u32 ring_pages;		     /* a power of two; 0 to size each ring by need */
 	bool exact_window;
 	bool windows_only;
 };
@@ -30,6 +31,7 @@ struct plan {
 	struct sample_format format;
 	struct kernel_features features;
 	struct pmu_list cores;
+	u32 ring_pages;
 	bool samples_kernel;
 
 	struct event_list named, automatic;

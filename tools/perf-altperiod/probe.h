@@ -37,5 +37,6 @@ struct core_visit {
 /* `core` may be NULL for any. */
 struct core_visit core_visit__begin(const struct pmu *core);
 void core_visit__end(struct core_visit *visit);
-#define VISIT_CORE(visit, core) \
-	UNUSED CLEANUP(core_visit__end) struct core_visit visit = core_visit__begin(core)
+#define VISIT_CORE(visit, core)         \
+	UNUSED CLEANUP(core_visit__end) \
+	struct core_visit visit = core_visit__begin(core)

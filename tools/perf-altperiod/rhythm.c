@@ -54,8 +54,8 @@ static bool may_widen(const struct rhythm_request *request)
 
 bool rhythm__needs_costs(const struct rhythm_request *request)
 {
-	return may_widen(request) ||
-	       (!request->leader->period && habits_of(event_kind__of(request->leader))->safe_window);
+	return may_widen(request) || (!request->leader->period &&
+				      habits_of(event_kind__of(request->leader))->safe_window);
 }
 
 static u64 rounded_up(double value)
@@ -122,7 +122,8 @@ static bool widen(struct rhythm *rhythm, u64 shortest, bool period_is_free)
 	return true;
 }
 
-struct rhythm rhythm__choose(const struct rhythm_request *request, const struct costs *costs, bool *widened)
+struct rhythm rhythm__choose(const struct rhythm_request *request, const struct costs *costs,
+			     bool *widened)
 {
 	const struct event_spec *leader = request->leader;
 	u64 period = leader->period ?: request->period;

@@ -62,6 +62,19 @@ static void forget_process(struct sampler *sampler, pid_t pid)
 	}
 }
 
+static void note_exec(struct sampler *sampler, const struct perf_record_comm *comm)
+{
+	/* The record ends in its time and its id. */
+	const u64 *end = (const void *)((const u8 *)comm + comm->header.size);
+
+	/* Until its exec, a workload runs our own code. */
+	if (sampler->target->about_to_exec &&
+	    (pid_t)comm->pid == sampler->target->processes.ids.items[0] &&
+	    !sampler->transcript.start_time)
+		sampler->transcript.start_time = end[-2];
+	tasks__note_exec(&sampler->tasks, (pid_t)comm->pid);
+}
+
 static void follow(struct sampler *sampler, const struct perf_event_header *record)
 {
 	const struct perf_record_fork *task = (const void *)record;
@@ -78,7 +91,7 @@ static void follow(struct sampler *sampler, const struct perf_event_header *reco
 		    !id_list__has(&sampler->target->processes, (pid_t)task->pid))
 			forget_process(sampler, (pid_t)task->pid);
 	} else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) {
-		tasks__note_exec(&sampler->tasks, (pid_t)comm->pid);
+		note_exec(sampler, comm);
 	}
 }
 
@@ -334,6 +347,7 @@ int sampler__run(struct sampler *sampler, int interrupt_fd, struct error *err)
 	    wait_on(sampler, interrupt_fd, &sampler->interrupt_fd, err))
 		return -1;
 	sampler->interrupt_fd = interrupt_fd;
+	drain_tracker(sampler);
 	while (!interrupted && has_tasks_left(sampler)) {
 		struct epoll_event events[EVENTS_PER_WAIT];
 		int count =

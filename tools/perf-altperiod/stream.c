@@ -24,6 +24,7 @@ struct stream {
 	struct sample_head last; /* the latest sample */
 	u64 lost;		 /* as reported in the ring */
 	bool lost_in_interval;
+	bool window_is_early;
 
 	u64 side_periods[COUNTERS_MAX];
 	struct group_counts reviewed;
@@ -54,6 +55,11 @@ static void cover(struct stream *stream, const struct group_counts *counts)
 	stream->lost_in_interval = false;
 }
 
+static bool is_early(const struct stream *stream)
+{
+	return stream->last.time < stream->transcript->start_time;
+}
+
 static bool spans_switch(const struct stream *stream, const struct group_counts *counts)
 {
 	u32 switches = stream->group->switches;
@@ -80,7 +86,9 @@ static void take_group_sample(struct stream *stream, const struct perf_event_hea
 	for (size_t i = 0; i < read->count; i++)
 		sample.counts.values[i] = read->values[i * sample_format__stride(format)];
 	role = stream->group->engine->classify(stream->engine_state, &sample);
-	if (role == SAMPLE_OMITTED)
+	if (role == SAMPLE_LONG)
+		stream->window_is_early = is_early(stream);
+	if (role == SAMPLE_OMITTED || stream->window_is_early)
 		return;
 	if (role == SAMPLE_SHORT && spans_switch(stream, &sample.counts)) {
 		tally->switched_windows++;
@@ -101,11 +109,11 @@ static void take_sample(struct stream *stream, const struct perf_event_header *r
 	stream->unreviewed_samples++;
 	position = counters__position(&stream->counters, stream->last.id);
 	counter = &stream->group->counters.items[position];
-	if (counter->side)
+	if (!counter->side)
+		take_group_sample(stream, record, position);
+	else if (!is_early(stream))
 		transcript__side_sample(stream->transcript, counter, record,
 					stream->side_periods[position]);
-	else
-		take_group_sample(stream, record, position);
 }
 
 static void disturb(struct stream *stream, enum disturbance cause)
@@ -200,7 +208,8 @@ double stream__tend(struct stream *stream)
 	return fill;
 }
 
-struct stream *stream__open(const struct stream_request *request, struct transcript *transcript, struct error *err)
+struct stream *stream__open(const struct stream_request *request, struct transcript *transcript,
+			    struct error *err)
 {
 	const struct group_plan *group = request->group;
 	AUTO_FREE struct stream *stream = xcalloc(1, sizeof(*stream) + group->engine->state_size);
@@ -235,8 +244,8 @@ u64 stream__close(struct stream *stream, struct coverage *coverage)
 	drain(stream);
 	counts = counters__read(&stream->counters);
 	if (counts.lost > stream->lost)
-		transcript__loss(stream->transcript, stream->series, &stream->last,
-				 stream->cpu, counts.lost - stream->lost);
+		transcript__loss(stream->transcript, stream->series, &stream->last, stream->cpu,
+				 counts.lost - stream->lost);
 	else if (stream->group->format.cpu_wide && counts.time_enabled)
 		cover(stream, &counts); /* A CPU that idles to the end has not been missed. */
 	coverage->events += stream->coverage.events;

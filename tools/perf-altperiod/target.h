@@ -19,7 +19,7 @@ struct target {
 	bool all_cpus;		   /* those that come online later too */
 	struct perf_cpu_map *cpus; /* or only these */
 	ARRAY(int) cgroup_fds;	   /* and on them, only these cgroups */
-	bool about_to_exec; /* so what the processes have mapped now is of no interest */
+	bool about_to_exec;	   /* so what the processes have mapped now is of no interest */
 	u64 delay_ns;		   /* before sampling starts */
 };
 

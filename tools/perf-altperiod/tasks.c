@@ -57,7 +57,7 @@ void tasks__init(struct tasks *tasks, const struct plan *plan, struct transcript
 				 .highest_fd =
 					 (int)MIN(limit.rlim_cur, INT32_MAX) - SPARE_DESCRIPTORS,
 				 .crowd = THREADS_PER_CPU_IN_CROWD * sysconf(_SC_NPROCESSORS_ONLN),
-.seed = clock__now() };
+				 .seed = clock__now() };
 }
 
 static u32 pages_for_samples(const struct tasks *tasks, size_t samples)
@@ -77,6 +77,8 @@ static u32 first_ring(const struct tasks *tasks)
 {
 	if (tasks->memory_ran_out_at)
 		return smallest_ring(tasks);
+	if (tasks->plan->ring_pages)
+		return MAX(tasks->plan->ring_pages, smallest_ring(tasks));
 	if (tasks->plan->format.cpu_wide || tasks->streams < 16)
 		return pages_for_samples(tasks, 512);
 	return pages_for_samples(tasks, tasks->streams < 128 ? 128 : 16);
@@ -132,7 +134,12 @@ static int open_stream(struct tasks *tasks, struct task *task, size_t index, u32
 {
 	const struct group_plan *group = &tasks->plan->groups.items[index];
 	struct epoll_event event = { .events = EPOLLIN, .data.ptr = task };
-	struct stream_request request = { .group = group, .site = task->site, .pages = pages, .seed = tasks->seed++, .crowded = task->site.tid > 0 && tasks->list.count > tasks->crowd };
+	struct stream_request request = { .group = group,
+					  .site = task->site,
+					  .pages = pages,
+					  .seed = tasks->seed++,
+					  .crowded = task->site.tid > 0 &&
+						     tasks->list.count > tasks->crowd };
 	struct stream *stream = stream__open(&request, tasks->transcript, err);
 
 	if (!stream)
@@ -361,7 +368,7 @@ void tasks__tend(struct tasks *tasks, struct task *task, bool hung_up)
 
 		fill = MAX(fill, stream_fill);
 	}
-	if (fill < RING_FILL_TO_GROW || tasks->memory_ran_out_at)
+	if (fill < RING_FILL_TO_GROW || tasks->memory_ran_out_at || tasks->plan->ring_pages)
 		return;
 	pages = pages_of(tasks, task) * RING_GROWTH;
 	if (pages <= ring__pages_for(RING_SIZE_MAX))

@@ -19,9 +19,9 @@ struct tasks {
 
 	ARRAY(struct task *) list;
 	size_t streams, waiting;
-	size_t crowd; /* more threads than this may keep the recorder from a CPU */
+	size_t crowd;		  /* more threads than this may keep the recorder from a CPU */
 	size_t memory_ran_out_at; /* so many streams, or 0 while there is enough */
-	bool freed;   /* whether a task has ended since those waiting were last tried */
+	bool freed;		  /* whether a task has ended since those waiting were last tried */
 	int highest_fd;
 	u64 seed;
 };

@@ -12,8 +12,7 @@ enum {
 static const char name[] = "threads and mappings";
 
 /* The ring belongs to an idle event on ourselves, so that it outlives any thread of the target. */
-static int add_ring(struct tracker *tracker, const struct sample_format *format, int cpu,
-		    struct error *err)
+static int add_ring(struct tracker *tracker, const struct plan *plan, int cpu, struct error *err)
 {
 	struct site site = { .tid = 0, .cpu = cpu, .cgroup_fd = -1 };
 	struct perf_event_attr attr = tracker->attr;
@@ -22,14 +21,15 @@ static int add_ring(struct tracker *tracker, const struct sample_format *format,
 
 	attr.disabled = 1;
 	/* A new thread runs unsampled until we hear of it. */
-	attr.watermark = !format->cpu_wide;
+	attr.watermark = !plan->format.cpu_wide;
 	attr.wakeup_watermark = attr.watermark;
 	fd = site__open(&site, &attr, name, err);
 	if (fd < 0)
 		return -1;
 	tracked = array__add(&tracker->cpus);
 	*tracked = (struct tracked_cpu){ .cpu = cpu, .ring_fd = fd };
-	return ring__map(&tracked->ring, fd, ring__pages_for(RING_SIZE), err);
+	return ring__map(&tracked->ring, fd, MAX(ring__pages_for(RING_SIZE), plan->ring_pages),
+			 err);
 }
 
 int tracker__open(struct tracker *tracker, const struct plan *plan, struct error *err)
@@ -45,7 +45,7 @@ int tracker__open(struct tracker *tracker, const struct plan *plan, struct error
 					  .exclude_hv = 1 };
 	sample_format__set_common(&plan->format, attr);
 	perf_cpu_map__for_each_cpu (cpu, index, present) {
-		if (add_ring(tracker, &plan->format, cpu.cpu, err))
+		if (add_ring(tracker, plan, cpu.cpu, err))
 			return -1;
 	}
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;

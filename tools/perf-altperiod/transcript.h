@@ -24,6 +24,7 @@ struct transcript {
 	const struct sampler_output *output;
 	const struct sample_format *format;
 	struct tally *tally;
+	u64 start_time;			 /* earlier samples are to be left out */
 	ARRAY(struct series_pool) pools; /* by the group's first_event */
 	struct arena series;
 	u64 *scratch;

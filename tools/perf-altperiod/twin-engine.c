@@ -10,8 +10,9 @@
  * A fixed window has d = 0 and runs until it drifts. A varied one sweeps its range, and steps again
  * with another P.
  *
- * A step stops the group until the recorder comes, and a clock misses its end whenever that falls in
- * the kernel. So for clocks and for crowds of threads, a wide range is swept from W = 0, with no step.
+ * A step stops the group until the recorder comes, and a clock misses its end whenever that falls
+ * in the kernel. So for clocks and for crowds of threads, a wide range is swept from W = 0, with no
+ * step.
  *
  * Under a clock the roles are swapped, and so the signs of W and d. A context switch stops and
  * starts the leader's timer before the twin's, and sets the hardware for whichever is due first.
@@ -53,9 +54,9 @@ struct twin {
 	s64 last_window; /* the number of the one after which to step again */
 	s64 twin_offset; /* the twin's count less the leader's */
 
-	s64 aim;      /* the phase that the step is for */
-	s64 overrun;  /* how far a step goes on after the leader's overflow */
-	u32 attempts; /* at the present aim */
+	s64 aim;       /* the phase that the step is for */
+	s64 overrun;   /* how far a step goes on after the leader's overflow */
+	u32 attempts;  /* at the present aim */
 	bool scouting; /* whether the step only serves to take an early window */
 
 	u32 stepless_windows; /* in a sweep from zero, or 0 where steps are taken */
@@ -111,7 +112,8 @@ static void choose_aim(struct twin *twin, u64 seed)
 	twin->attempts = 0;
 }
 
-/* The least that leaves a window recognizable, and does not flood an unlucky thread with interrupts. */
+/* The least that leaves a window recognizable, and does not flood an unlucky thread with
+ * interrupts. */
 static u64 shortest_period(const struct rhythm *rhythm)
 {
 	return MAX(5 * (rhythm->window_max + rhythm->slack), rhythm->period / 32);
@@ -124,7 +126,8 @@ static u64 shortest_period(const struct rhythm *rhythm)
 static bool should_scout(const struct twin *twin)
 {
 	return twin->stage == STAGE_NEW && event_kind__is_hardware(twin->kind) &&
-	       twin->rhythm->period_spread && shortest_period(twin->rhythm) < twin->rhythm->period / 2;
+	       twin->rhythm->period_spread &&
+	       shortest_period(twin->rhythm) < twin->rhythm->period / 2;
 }
 
 static s64 choose_period(const struct twin *twin, u64 seed)
@@ -189,7 +192,8 @@ static bool has_wide_range(const struct rhythm *rhythm)
 }
 
 /* The first sweeps are quick, so that a short-lived thread gets windows of every length. */
-static void sweep_from_zero(struct twin *twin, const struct counters *counters, s64 position, u64 seed)
+static void sweep_from_zero(struct twin *twin, const struct counters *counters, s64 position,
+			    u64 seed)
 {
 	const struct rhythm *rhythm = twin->rhythm;
 
@@ -228,8 +232,7 @@ static s64 measure_step(struct twin *twin, s64 counted)
 	return direction(twin) > 0 ? counted % twin->period : twin->period - counted % twin->period;
 }
 
-static void twin_resume(void *state, const struct counters *counters,
-			const struct resumption *from)
+static void twin_resume(void *state, const struct counters *counters, const struct resumption *from)
 {
 	const struct group_counts *counts = &from->counts;
 	struct twin *twin = state;
