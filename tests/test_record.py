@@ -3,6 +3,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import stat
 from collections import Counter
@@ -264,7 +265,8 @@ def test_a_closed_pipe_ends_the_recording(fnmetric):
     assert recorder.wait() == 1
 
 
-def test_the_committed_recording_still_opens(fnmetric):
-    report = fnmetric.json("report", "-i", paths.ROOT / "tests/fixtures/twin.data", "--sort", "dso")
-    assert report["method"] == "windows"
-    assert report["windows"]["total"] == 0
+def test_the_committed_recording_still_opens(fnmetric, perf):
+    """It is of `writers 2 15`, under page-faults/period=97,alt-period=6/ with a breakpoint."""
+    path = shutil.copy(paths.ROOT / "tests/fixtures/twin.data", fnmetric.cwd)
+    report = fnmetric.json("report", "-i", path, "--sort", "comm")
+    assert report["windows"]["total"] == len(windows_of(read_samples(perf, path))) == 38
