@@ -11,7 +11,6 @@
 #include "tools/perf-altperiod/presets.h"
 #include "tools/perf-altperiod/rhythm.h"
 
-#pragma weak event_list__add_presets
 #define HARDWARE_GROUP "{instructions,cycles,branches,branch-misses}"
 #define SOFTWARE_GROUP "{cpu-clock,page-faults}"
 
