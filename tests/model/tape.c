@@ -14,6 +14,7 @@ struct composer {
 	const struct behaviour *behaviours;
 	struct random *random;
 	int64_t grain;
+	uint32_t visit;
 	bool *bursting; /* by function */
 };
 
@@ -72,6 +73,7 @@ static void compose_block(struct composer *composer, int function, int64_t instr
 	stall += (double)own[BRANCH_MISSES] * MISS_PENALTY_CYCLES;
 	block->stall = (int64_t)(stall * TICKS_PER_CYCLE);
 	own[CYCLES] = block->stall + (int64_t)(cycles * (1 - how->stall_share) * TICKS_PER_CYCLE);
+	block->visit = composer->visit;
 	block->function = function;
 	block->lead[BRANCHES] = block->lead[BRANCH_MISSES] = (uint8_t)random__bits(random);
 }
@@ -211,10 +213,10 @@ void tape__compose(struct tape *tape, const struct scenario *scenario, const str
 
 	*tape = (struct tape){ .nr_visits = phase->visits };
 	tape->visits = zeroed(tape->nr_visits + 1, sizeof(int64_t));
-	for (int64_t i = 1; i <= tape->nr_visits; i++) {
+	while (composer.visit < tape->nr_visits) {
 		function = next_function(&composer, function);
 		compose_visit(&composer, function);
-		tape->visits[i] = tape->nr_blocks;
+		tape->visits[++composer.visit] = tape->nr_blocks;
 	}
 	fit_cpi(&composer);
 	append_block(tape);
@@ -245,6 +247,14 @@ struct stretch tape__pick(const struct tape *tape, struct random *random)
 	return (struct stretch){
 		.first = &tape->blocks[tape->visits[MAX(end - length, 0)]],
 		.end = &tape->blocks[tape->visits[MIN(end, tape->nr_visits)]],
+	};
+}
+
+struct stretch tape__visit_of(const struct tape *tape, const struct block *block)
+{
+	return (struct stretch){
+		.first = &tape->blocks[tape->visits[block->visit]],
+		.end = &tape->blocks[tape->visits[block->visit + 1]],
 	};
 }
 

@@ -14,6 +14,7 @@
 struct block {
 	struct counts before; /* since the start of the tape */
 	int64_t stall;	      /* ticks */
+	uint32_t visit;
 	uint16_t function;
 	uint8_t lead[NR_EVENTS]; /* how early each event comes, in 256ths of its spacing */
 };
@@ -34,7 +35,7 @@ struct spot {
 	int64_t tick;
 };
 
-/* Whole visits, from the start of @first to the start of @end. */
+/* From the start of @first to the start of @end. */
 struct stretch {
 	const struct block *first, *end;
 };
@@ -43,8 +44,9 @@ void tape__compose(struct tape *tape, const struct scenario *scenario, const str
 		   int core_type, struct random *random);
 void tape__release(struct tape *tape);
 
-/* Every visit is equally likely to be in the stretch. */
+/* Whole visits, each as likely to be among them as any other. */
 struct stretch tape__pick(const struct tape *tape, struct random *random);
+struct stretch tape__visit_of(const struct tape *tape, const struct block *block);
 
 /* When @event reaches @count, which is from 1 to the tape's total. */
 struct spot tape__find(const struct tape *tape, enum event event, int64_t count);

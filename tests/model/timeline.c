@@ -1,14 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "timeline.h"
 
+#define FEWEST_BLOCKS_TO_ROTATE 16
+
 static struct tape *current_tape(const struct timeline *timeline)
 {
 	return &timeline->tapes[timeline->phase];
 }
 
+static struct stretch pick_stretch(struct timeline *timeline)
+{
+	const struct scenario *scenario = timeline->scenario;
+
+	if (timeline->left_in_phase <= 0) {
+		timeline->phase = (timeline->phase + 1) % scenario->nr_phases;
+		timeline->left_in_phase = scenario->phases[timeline->phase].instructions;
+	}
+	return tape__pick(current_tape(timeline), timeline->random);
+}
+
 static void begin_stretch(struct timeline *timeline)
 {
-	timeline->stretch = tape__pick(current_tape(timeline), timeline->random);
+	do {
+		timeline->stretch = timeline->nr_queued ? timeline->queued[--timeline->nr_queued]
+							: pick_stretch(timeline);
+	} while (timeline->stretch.first == timeline->stretch.end);
 	timeline->on_tape = timeline->stretch.first->before;
 	timeline->spot = (struct spot){ timeline->stretch.first, timeline->on_tape.of[CYCLES] };
 }
@@ -22,17 +38,12 @@ static void advance_counters(struct timeline *timeline, struct counts on_tape)
 
 static void end_stretch(struct timeline *timeline)
 {
-	const struct scenario *scenario = timeline->scenario;
 	struct stretch stretch = timeline->stretch;
 
 	advance_counters(timeline, stretch.end->before);
 	tape__played(current_tape(timeline), stretch);
 	timeline->left_in_phase -=
 		stretch.end->before.of[INSTRUCTIONS] - stretch.first->before.of[INSTRUCTIONS];
-	if (timeline->left_in_phase <= 0) {
-		timeline->phase = (timeline->phase + 1) % scenario->nr_phases;
-		timeline->left_in_phase = scenario->phases[timeline->phase].instructions;
-	}
 }
 
 void timeline__start(struct timeline *timeline, const struct scenario *scenario, struct tape *tapes,
@@ -54,7 +65,28 @@ void timeline__finish(struct timeline *timeline)
 		     (struct stretch){ timeline->stretch.first, timeline->spot.block });
 }
 
-/* Returns -1, having moved nothing, if no alarm rings in this stretch. */
+/*
+ * A tape has few long visits, and their ends would differ from their middles in the same way each
+ * time they are played. So one that is about to be looked into goes on, after its entry, from a
+ * random block and wraps around. The stretch then ends with that entry.
+ */
+static bool rotate_visit(struct timeline *timeline, const struct block *block)
+{
+	struct stretch visit = tape__visit_of(current_tape(timeline), block);
+	const struct block *body = visit.first + 1, *cut;
+
+	if (timeline->nr_queued || block < body || visit.end - body < FEWEST_BLOCKS_TO_ROTATE)
+		return false;
+	cut = body + 1 + random__below(timeline->random, visit.end - body - 1);
+	timeline->queued[0] = (struct stretch){ visit.end, timeline->stretch.end };
+	timeline->queued[1] = (struct stretch){ body, cut };
+	timeline->queued[2] = (struct stretch){ cut, visit.end };
+	timeline->nr_queued = 3;
+	timeline->stretch.end = body;
+	return true;
+}
+
+/* Returns -1, having moved nothing, if no alarm rings before the stretch ends. */
 static int run_within_stretch(struct timeline *timeline, const struct alarm *alarms, int nr_alarms)
 {
 	struct spot earliest = { .tick = INT64_MAX };
@@ -78,10 +110,10 @@ static int run_within_stretch(struct timeline *timeline, const struct alarm *ala
 			first = i;
 		}
 	}
-	if (first >= 0) {
-		timeline->spot = earliest;
-		advance_counters(timeline, spot__counts(earliest));
-	}
+	if (first < 0 || rotate_visit(timeline, earliest.block))
+		return -1;
+	timeline->spot = earliest;
+	advance_counters(timeline, spot__counts(earliest));
 	return first;
 }
 

@@ -19,6 +19,8 @@ struct timeline {
 	int phase;
 	int64_t left_in_phase; /* instructions */
 	struct stretch stretch;
+	struct stretch queued[3]; /* the last plays next */
+	int nr_queued;
 	struct spot spot;
 	struct counts on_tape; /* at the spot */
 	struct counts now;     /* the counters: the program's work and what interrupts added */
