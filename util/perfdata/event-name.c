@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "tools/perf-altperiod/generic-events.h"
+
 /* Terms that say how an event is sampled, and not what it counts. */
 static const char *const sampling_terms[] = {
 	"period",     "freq",	    "alt-period",  "alt-period-jitter", "hf-period",
@@ -15,7 +17,7 @@ static const char *const sampling_terms[] = {
 const char *event_name__from_attr(const struct perf_event_attr *attr, struct arena *arena)
 {
 	unsigned long long config = attr->config;
-	const char *name = NULL;
+	const char *name = generic_event__name(attr->type, config, arena);
 
 	if (name)
 		return name;

@@ -6,7 +6,7 @@
 enum {
 	HELD_BUDGET = 16 << 20,
 	/* Blocks that overlap in time cannot be parked. Real files have two or so per ring. */
-	HELD_MAX = 512 << 20,
+	HELD_MAX = 256 << 20,
 };
 
 void feed__init(struct feed *feed, const struct source *sources, size_t nr_sources,

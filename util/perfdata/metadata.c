@@ -117,7 +117,7 @@ static void read_build_ids(struct metadata *metadata, struct cursor *cursor)
 		size_t size;
 
 		cursor__copy(cursor, &entry, sizeof(entry));
-		size = entry.header.size - sizeof(entry);
+		size = (u32)(entry.header.size - sizeof(entry));
 		path = cursor__bytes(cursor, size);
 		if (!path)
 			return;
