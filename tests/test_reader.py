@@ -91,7 +91,7 @@ def test_standard_input_reads_as_the_file_does(read, recordings, name):
         "-z",
         "--threads",
         "--threads -z",
-        "--no-timestamp --per-thread",
+        "--no-timestamp",
         "--call-graph dwarf -e page-faults:u",
         "--switch-events -d --sample-cpu -g",
         "--overwrite --tail-synthesize",

@@ -33,7 +33,8 @@ static void touch_sample(const struct reader *reader, const struct record *recor
 	}
 	touch(sample->callchain, sample->nr_callchain * sizeof(u64));
 	touch(sample->branches, sample->nr_branches * sizeof(u64[3]));
-	touch(sample->user_regs, sample->user_regs ? __builtin_popcountll(registers) * sizeof(u64) : 0);
+	touch(sample->user_regs,
+	      sample->user_regs ? __builtin_popcountll(registers) * sizeof(u64) : 0);
 	touch(sample->user_stack, sample->user_stack_size);
 }
 

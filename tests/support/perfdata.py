@@ -81,7 +81,9 @@ def descriptions(events):
 def file_start(events, data_size, features=(), attr_size=ATTR_SIZE):
     """All of a file that comes before its records."""
     attrs_at = HEADER_SIZE + 8 * len(events)
-    attrs = b"".join(e.attr(attr_size) + words(HEADER_SIZE + 8 * i, 8) for i, e in enumerate(events))
+    attrs = b"".join(
+        e.attr(attr_size) + words(HEADER_SIZE + 8 * i, 8) for i, e in enumerate(events)
+    )
     header = b"PERFILE2" + words(HEADER_SIZE, attr_size + 16, attrs_at, len(attrs))
     header += words(attrs_at + len(attrs), data_size, 0, 0)
     header += sum(1 << bit for bit in features).to_bytes(32, "little")

@@ -45,7 +45,8 @@ static struct block *add_block(struct trial *trial, const u64 *times, size_t cou
 	block->first_time = UINT64_MAX;
 	for (size_t i = 0; i < count; i++) {
 		items[i] = (struct item){ times[i], ++trial->added };
-		*array__add(&block->entries) = (struct block_entry){ times[i], i * sizeof(*items), 0 };
+		*array__add(&block->entries) =
+			(struct block_entry){ times[i], i * sizeof(*items), 0 };
 		block->first_time = MIN(block->first_time, times[i]);
 	}
 	sorter__add(&trial->sorter, block);
@@ -62,7 +63,8 @@ static void drain(struct trial *trial, u64 settled)
 			struct item item = *(const struct item *)trial->batch.records[i].bytes;
 
 			assert_in_range(item.time, trial->last.time, settled);
-			assert_true(item.time > trial->last.time || item.serial > trial->last.serial);
+			assert_true(item.time > trial->last.time ||
+				    item.serial > trial->last.serial);
 			trial->last = item;
 		}
 	} while (batch__is_full(&trial->batch));
@@ -86,7 +88,10 @@ static void any_order_comes_out_sorted_and_stable(void **state)
 
 static void rounds_let_records_out_once_nothing_can_precede_them(void **state)
 {
-	enum { RINGS = 4, VISIT = 50 };
+	enum {
+		RINGS = 4,
+		VISIT = 50
+	};
 	struct trial *trial = *state;
 	struct rounds rounds = { 0 };
 	u64 emptied_at[RINGS] = { 0 }, now = 0, times[RINGS * VISIT];

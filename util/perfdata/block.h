@@ -52,7 +52,7 @@ enum {
 /* Records in time order. They stay valid until this batch or a later one is cleared. */
 struct batch {
 	u32 nr_records, nr_finished;
-	u64 progress; /* bytes of input behind it */
+	u64 progress;			      /* bytes of input behind it */
 	struct block *finished[BATCH_BLOCKS]; /* owned: those whose last record is here */
 	struct raw_record records[BATCH_RECORDS];
 };

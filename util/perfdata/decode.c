@@ -95,7 +95,8 @@ static __attribute__((noinline)) enum decoded read_tail(const struct layout_tabl
 		optional_word(&cursor, layout->branch_index && (count || cursor__left(&cursor)));
 		sample->nr_branches = count;
 		sample->branches = cursor__array(&cursor, count, BRANCH_SIZE);
-		if (table->branch_counters && type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
+		if (table->branch_counters &&
+		    type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER))
 			cursor__array(&cursor, count, sizeof(u64));
 	}
 	if (type & PERF_SAMPLE_REGS_USER && cursor__u64(&cursor) != PERF_SAMPLE_REGS_ABI_NONE)

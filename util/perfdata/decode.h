@@ -8,7 +8,8 @@ enum decoded {
 	DECODED_MALFORMED = -1, /* shorter than its contents */
 	DECODED_NOTHING,	/* of no use to a caller */
 	DECODED_RECORD,
-	DECODED_CALLCHAIN, /* the user part of earlier samples: a sample with the cookie as its ip */
+	DECODED_CALLCHAIN, /* the user part of earlier samples: a sample with the cookie as its ip
+			    */
 };
 
 /* `bytes` is a whole record. A sample's stream must be valid. */

@@ -139,13 +139,16 @@ bool deferred_queue__take(struct deferred_queue *queue, const struct layout_tabl
 	if (queued->thread != NO_INDEX) {
 		if (!flush && queue->bytes <= QUEUE_BYTES_MAX)
 			return false;
-		*(queued->newer ? &queued->newer->older : &queue->waiting.items[queued->thread]) = NULL;
+		*(queued->newer ? &queued->newer->older : &queue->waiting.items[queued->thread]) =
+			NULL;
 	}
 	queue->head = queued->next;
 	queue->out = queued;
 	/* It decoded when it was added, and only an event declared since can change that. */
 	if (decode_record(table, queued->bytes, queued->stream, record) != DECODED_RECORD)
-		*record = (struct record){ .kind = RECORD_LOST, .event = NO_INDEX, .stream = NO_INDEX };
+		*record = (struct record){ .kind = RECORD_LOST,
+					   .event = NO_INDEX,
+					   .stream = NO_INDEX };
 	if (record__awaits_callchain(record))
 		join(queued, &record->sample);
 	return true;

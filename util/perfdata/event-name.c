@@ -7,11 +7,11 @@
 
 /* Terms that say how an event is sampled, and not what it counts. */
 static const char *const sampling_terms[] = {
-	"period",     "freq",	    "alt-period",  "alt-period-jitter", "hf-period",
-	"hf-rand",    "time",	    "branch_type", "call-graph",	"stack-size",
-	"max-stack",  "nr",	    "inherit",	   "no-inherit",	"overwrite",
-	"no-overwrite", "percore",  "aux-output",  "aux-sample-size",	"aux-action",
-	"metric-id",  "cpu",
+	"period",	"freq",	   "alt-period",  "alt-period-jitter", "hf-period",
+	"hf-rand",	"time",	   "branch_type", "call-graph",	       "stack-size",
+	"max-stack",	"nr",	   "inherit",	  "no-inherit",	       "overwrite",
+	"no-overwrite", "percore", "aux-output",  "aux-sample-size",   "aux-action",
+	"metric-id",	"cpu",
 };
 
 const char *event_name__from_attr(const struct perf_event_attr *attr, struct arena *arena)

@@ -145,7 +145,8 @@ static int drain(struct feed *feed, struct batch *batch, struct error *err)
 
 		parked = sorter__drain(&feed->sorter, settled_time(feed), batch);
 		for (; accounted < batch->nr_finished; accounted++) {
-			feed->held -= sizeof(struct block) + contents_size(batch->finished[accounted]);
+			feed->held -=
+				sizeof(struct block) + contents_size(batch->finished[accounted]);
 			feed->delivered += batch->finished[accounted]->size;
 		}
 		if (parked && unpark(feed, parked, err))

@@ -2,8 +2,9 @@
 /*
  * Turns the sources of a recording into batches of raw records in time order, in bounded memory.
  * Blocks that must wait for their turn are held up to a budget. Beyond it they are parked: dropped
- * and read again later, from their file if that can be done, or else from a temporary one. So rounds
- * of any size, a file without rounds and the files of a directory all come out in exact order.
+ * and read again later, from their file if that can be done, or else from a temporary one. So
+ * rounds of any size, a file without rounds and the files of a directory all come out in exact
+ * order.
  */
 #pragma once
 
@@ -34,7 +35,7 @@ void feed__init(struct feed *feed, const struct source *sources, size_t nr_sourc
 void feed__release(struct feed *feed);
 
 /*
- * Clears the batch and fills it: to the brim, or if `eager` with whatever is ready first. Returns 1,
- * 0 if nothing was left, or -1.
+ * Clears the batch and fills it: to the brim, or if `eager` with whatever is ready first. Returns
+ * 1, 0 if nothing was left, or -1.
  */
 int feed__fill(struct feed *feed, struct batch *batch, bool eager, struct error *err);

@@ -140,7 +140,8 @@ static int take_special(struct framer *framer, struct frame_buffer *buffer,
 	}
 	if (body.overrun || buffer->skip > framer->source->end - buffer->place.offset)
 		return place__corrupt(buffer->place, err,
-				      "the contents of a record of type %u do not fit", header.type);
+				      "the contents of a record of type %u do not fit",
+				      header.type);
 	consume(buffer, header.size);
 	return 0;
 }
@@ -220,11 +221,13 @@ static int expand(struct framer *framer, struct error *err)
 	make_room(buffer);
 	result = ZSTD_decompressStream(framer->zstd, &out, &framer->compressed);
 	if (ZSTD_isError(result))
-		return place__corrupt(buffer->place, err, "zstd says: %s", ZSTD_getErrorName(result));
+		return place__corrupt(buffer->place, err, "zstd says: %s",
+				      ZSTD_getErrorName(result));
 	framer->expanded_bytes += out.pos - buffer->end;
 	buffer->end = out.pos;
 	framer->expanding = framer->compressed.pos < framer->compressed.size || out.pos == out.size;
-	if (framer->expanded_bytes > EXPANSION_ALLOWANCE + framer->plain.place.offset * EXPANSION_MAX)
+	if (framer->expanded_bytes >
+	    EXPANSION_ALLOWANCE + framer->plain.place.offset * EXPANSION_MAX)
 		return place__corrupt(buffer->place, err,
 				      "the data expands beyond the limit of %d times its size",
 				      EXPANSION_MAX);
@@ -257,7 +260,8 @@ static int read_more(struct framer *framer, struct error *err)
 
 	make_room(buffer);
 	if (source->seekable && buffer->skip && buffer->place.offset < source->size) {
-		u64 skipped = MIN(buffer->skip, MIN(source->size, source->end) - buffer->place.offset);
+		u64 skipped =
+			MIN(buffer->skip, MIN(source->size, source->end) - buffer->place.offset);
 
 		buffer->place.offset += skipped;
 		buffer->skip -= skipped;

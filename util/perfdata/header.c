@@ -60,8 +60,8 @@ static int read_events(const struct source *source, const struct file_header *he
 	if (attr_size < PERF_ATTR_SIZE_VER0 || attr_size > ATTR_SIZE_MAX || !header->attrs.size ||
 	    header->attrs.size % entry_size)
 		return place__corrupt(
-			(struct place){ source, offsetof(struct file_header, attr_size), false }, err,
-			"%" PRIu64 " bytes cannot describe events of %" PRIu64 " bytes each",
+			(struct place){ source, offsetof(struct file_header, attr_size), false },
+			err, "%" PRIu64 " bytes cannot describe events of %" PRIu64 " bytes each",
 			header->attrs.size, entry_size);
 	table = read_section(source, header->attrs, offsetof(struct file_header, attrs), err);
 	if (!table)
@@ -110,8 +110,9 @@ static int read_features(const struct source *source, const struct file_header *
 		} else if (metadata__wants_feature(feature)) {
 			bytes = read_section(source, *section, named_at, err);
 			if (!bytes ||
-			    metadata__add_feature(metadata, feature, cursor__over(bytes, section->size),
-						  (struct place){ source, section->offset, false }, err))
+			    metadata__add_feature(
+				    metadata, feature, cursor__over(bytes, section->size),
+				    (struct place){ source, section->offset, false }, err))
 				return -1;
 		}
 		section++;
@@ -176,15 +177,18 @@ static int refuse_format(const struct source *source, const void *start, size_t 
 	} others[] = {
 		{ "\177ELF", "it is a program\nRecord it first: perf fnmetric record PROGRAM" },
 		{ "\x1f\x8b", "it is compressed with gzip\nUnpack it first." },
-		{ "\xfd" "7zXZ", "it is compressed with xz\nUnpack it first." },
+		{ "\xfd"
+		  "7zXZ",
+		  "it is compressed with xz\nUnpack it first." },
 		{ "\x28\xb5\x2f\xfd", "it is compressed with zstd\nUnpack it first." },
 		{ "PERFFILE", "it is in the format that perf left in 2012\nRecord it again." },
 	};
 	const char *what = "it does not start with PERFILE2";
 
 	if (!size)
-		return error__set(err, "%s is empty\nRecord something first: perf fnmetric record PROGRAM",
-				  source->name);
+		return error__set(
+			err, "%s is empty\nRecord something first: perf fnmetric record PROGRAM",
+			source->name);
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
 		if (!memcmp(start, others[i].magic, strlen(others[i].magic)))
 			what = others[i].what;

@@ -7,7 +7,7 @@
 enum input_form {
 	INPUT_PIPE,
 	INPUT_FILE,
-	INPUT_BARE_FILE,     /* no feature sections, which a finished file usually has */
+	INPUT_BARE_FILE,    /* no feature sections, which a finished file usually has */
 	INPUT_DAMAGED_FILE, /* cut short or unfinished, of which a warning has been given */
 };
 

@@ -41,7 +41,8 @@ static void locate_other(const struct layout_table *table, const u8 *record, siz
 	const struct layout *layout = table->events.items;
 
 	if (layout->trailer_id && layout->trailer_id < size)
-		entry->stream = layout_table__stream(table, word_at(record, size - layout->trailer_id));
+		entry->stream =
+			layout_table__stream(table, word_at(record, size - layout->trailer_id));
 	else if (table->events.count == 1)
 		entry->stream = layout->stream;
 	layout = layout_table__layout(table, entry->stream);
@@ -92,7 +93,8 @@ static bool is_wanted(u32 type)
 
 /* For any record but the sample of a known event. Returns 1 if it gets an entry, 0 or -1. */
 static int index_other(struct indexer *indexer, const struct block *block,
-		       struct perf_event_header header, struct block_entry *entry, struct error *err)
+		       struct perf_event_header header, struct block_entry *entry,
+		       struct error *err)
 {
 	const struct layout_table *table = &indexer->metadata->layouts;
 	const u8 *record = block->bytes + entry->offset;

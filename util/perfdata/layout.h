@@ -58,6 +58,6 @@ static inline u32 layout_table__event(const struct layout_table *table, u32 stre
 static inline const struct layout *layout_table__layout(const struct layout_table *table,
 							u32 stream)
 {
-	return &table->events.items[likely(stream != NO_INDEX) ? table->stream_events.items[stream]
-							       : 0];
+	return &table->events
+			.items[likely(stream != NO_INDEX) ? table->stream_events.items[stream] : 0];
 }

@@ -56,9 +56,9 @@ static const char *core_type_of(struct metadata *metadata, const struct recorded
 static void find_core_types(struct metadata *metadata)
 {
 	metadata->nr_core_pmus = 0;
-	array__for_each(pmu, &metadata->pmus)
+	array__for_each (pmu, &metadata->pmus)
 		metadata->nr_core_pmus += is_core_pmu(pmu);
-	array__for_each(event, &metadata->recording.events)
+	array__for_each (event, &metadata->recording.events)
 		event->core_type = core_type_of(metadata, event);
 }
 
@@ -92,7 +92,8 @@ int metadata__add_event(struct metadata *metadata, struct cursor attr, struct cu
 
 static u32 event_of_id(const struct metadata *metadata, u64 id)
 {
-	return layout_table__event(&metadata->layouts, layout_table__stream(&metadata->layouts, id));
+	return layout_table__event(&metadata->layouts,
+				   layout_table__stream(&metadata->layouts, id));
 }
 
 /* Older writers pad a short id with zeros and leave its size out. */
@@ -177,7 +178,8 @@ static void read_pmu_mappings(struct metadata *metadata, struct cursor *cursor)
 	for (u32 count = cursor__u32(cursor); count && !cursor->overrun; count--) {
 		u32 index = hashmap__intern_u64(&metadata->pmu_types, cursor__u32(cursor));
 
-		*array__at(&metadata->type_pmus, index) = intern_pmu(metadata, cursor__string(cursor));
+		*array__at(&metadata->type_pmus, index) =
+			intern_pmu(metadata, cursor__string(cursor));
 	}
 	find_core_types(metadata);
 }
@@ -253,7 +255,8 @@ int metadata__add_feature(struct metadata *metadata, u64 feature, struct cursor 
 	feature_readers[feature](metadata, &contents);
 	if (contents.overrun)
 		return place__corrupt(place__after(place, contents.at - start), err,
-				      "header feature %u is shorter than its contents", (u32)feature);
+				      "header feature %u is shorter than its contents",
+				      (u32)feature);
 	return 0;
 }
 
@@ -284,7 +287,8 @@ int metadata__add_record(struct metadata *metadata, struct cursor record, struct
 		read_event_update(metadata, &body);
 	}
 	if (body.overrun || record.overrun)
-		return place__corrupt(place, err, "a record of type %u is shorter than its contents",
+		return place__corrupt(place, err,
+				      "a record of type %u is shorter than its contents",
 				      header.type);
 	return 0;
 }

@@ -88,9 +88,11 @@ static int add_sources(struct reader *reader, const char *path, struct error *er
 	if (!add_source(reader, path, err))
 		return 0;
 	if (err->code == ENOENT)
-		error__append(err, "\nRecord one with 'perf fnmetric record', or name another with -i.");
+		error__append(err,
+			      "\nRecord one with 'perf fnmetric record', or name another with -i.");
 	else if (err->code == EACCES)
-		error__append(err, "\nIf it was recorded with sudo, run: sudo chown $USER %s", path);
+		error__append(err, "\nIf it was recorded with sudo, run: sudo chown $USER %s",
+			      path);
 	return -1;
 }
 
@@ -111,7 +113,7 @@ static void warn_at_end(struct reader *reader)
 		metadata__warn(metadata,
 			       "%" PRIu64 " samples in %s were left out: no event has their id.",
 			       feed->indexer.stray_samples, name);
-	array__for_each(event, &metadata->recording.events)
+	array__for_each (event, &metadata->recording.events)
 		has_aux |= !!(event->attr.sample_type & PERF_SAMPLE_AUX);
 	if (has_aux)
 		metadata__warn(metadata,
@@ -183,7 +185,8 @@ static int check_usable(const struct reader *reader, struct error *err)
 	size_t samplers = 0;
 
 	if (!metadata->recording.events.count)
-		return error__set(err, "%s is truncated: it ends before it describes any event", name);
+		return error__set(err, "%s is truncated: it ends before it describes any event",
+				  name);
 	if (metadata->counts_only)
 		return error__set(err,
 				  "%s is from 'perf stat record', and has counts but no samples\n"
@@ -194,11 +197,11 @@ static int check_usable(const struct reader *reader, struct error *err)
 				  "%s is only the header of a 'perf record --threads' recording\n"
 				  "Name the directory that holds it and its data.N files.",
 				  name);
-	array__for_each(event, &metadata->recording.events)
+	array__for_each (event, &metadata->recording.events)
 		samplers += event != metadata->recording.events.items && event->attr.sample_period;
 	if (samplers && !metadata->layouts.events.items->sample_id)
-		return error__set(err, "%s has several events, and no ids to tell their samples apart",
-				  name);
+		return error__set(
+			err, "%s has several events, and no ids to tell their samples apart", name);
 	return 0;
 }
 
@@ -234,7 +237,7 @@ void reader__free(struct reader *reader)
 	free(reader->own_batch);
 	feed__release(&reader->feed);
 	deferred_queue__release(&reader->deferred);
-	array__for_each(source, &reader->sources)
+	array__for_each (source, &reader->sources)
 		source__close(source);
 	array__release(&reader->sources);
 	metadata__release(&reader->metadata);
@@ -256,9 +259,10 @@ static int take_record(struct reader *reader, const struct raw_record *raw, stru
 		return add_user_record(reader, raw, err);
 	switch (decode_record(&reader->metadata.layouts, raw->bytes, raw->stream, record)) {
 	case DECODED_MALFORMED:
-		return place__corrupt(place_of(raw), err,
-				      "a record of type %u and %u bytes is shorter than its contents",
-				      header.type, header.size);
+		return place__corrupt(
+			place_of(raw), err,
+			"a record of type %u and %u bytes is shorter than its contents",
+			header.type, header.size);
 	case DECODED_CALLCHAIN:
 		deferred_queue__complete(&reader->deferred, record);
 		return 0;
@@ -284,7 +288,9 @@ static __attribute__((noinline)) int next_of_any_kind(struct reader *reader, str
 		if (reader->next == reader->end) {
 			result = next_batch(reader, false, err);
 			if (result <= 0)
-				return result ?: deferred_queue__take(&reader->deferred, layouts, true, record);
+				return result
+					       ?: deferred_queue__take(&reader->deferred, layouts,
+								       true, record);
 		}
 		result = take_record(reader, reader->next++, record, err);
 	} while (!result);
@@ -339,5 +345,6 @@ void reader__progress(const struct reader *reader, u64 *done, u64 *total)
 
 const char *reader__warning(const struct reader *reader, size_t index)
 {
-	return index < reader->metadata.warnings.count ? reader->metadata.warnings.items[index] : NULL;
+	return index < reader->metadata.warnings.count ? reader->metadata.warnings.items[index]
+						       : NULL;
 }

@@ -93,7 +93,8 @@ static void drain_top(struct sorter *sorter, u64 settled, struct batch *batch)
 	struct block *block = heap[0].block;
 	const struct block_entry *entry = block->entries.items + block->next_entry;
 	const struct block_entry *end = block->entries.items + block->entries.count;
-	const struct block_entry *stop = entry + MIN(end - entry, BATCH_RECORDS - batch->nr_records);
+	const struct block_entry *stop =
+		entry + MIN(end - entry, BATCH_RECORDS - batch->nr_records);
 	struct raw_record *out = batch->records + batch->nr_records;
 	u64 limit = settled;
 
@@ -130,7 +131,7 @@ struct block *sorter__drain(struct sorter *sorter, u64 settled, struct batch *ba
 
 void sorter__release(struct sorter *sorter)
 {
-	array__for_each(slot, &sorter->heap)
+	array__for_each (slot, &sorter->heap)
 		block__free(slot->block);
 	array__release(&sorter->heap);
 	array__release(&sorter->scratch);

@@ -19,8 +19,9 @@ int place__corrupt(struct place place, struct error *err, const char *format, ..
 	vsnprintf(fault, sizeof(fault), format, arguments);
 	va_end(arguments);
 	return error__set(err, "%s is corrupt %s offset %" PRIu64 " (%#" PRIx64 "): %s",
-			  place.source->name, place.compressed ? "in the compressed record at" : "at",
-			  place.offset, place.offset, fault);
+			  place.source->name,
+			  place.compressed ? "in the compressed record at" : "at", place.offset,
+			  place.offset, fault);
 }
 
 int source__open(struct source *source, const char *path, struct error *err)
@@ -93,8 +94,8 @@ static int temporary_failure(struct error *err)
 int source__open_temporary(struct source *source, struct error *err)
 {
 	const char *directory = getenv("TMPDIR");
-	AUTO_FREE char *path =
-		xasprintf("%s/perf-fnmetric-XXXXXX", directory && *directory ? directory : P_tmpdir);
+	AUTO_FREE char *path = xasprintf("%s/perf-fnmetric-XXXXXX",
+					 directory && *directory ? directory : P_tmpdir);
 	int fd = mkostemp(path, O_CLOEXEC);
 
 	if (fd < 0)

@@ -37,8 +37,8 @@ int source__open(struct source *source, const char *path, struct error *err);
 void source__close(struct source *source);
 
 /*
- * Both return the number of bytes read, 0 at the end of the file. A pipe ignores `offset`, and there
- * the first one returns as soon as it has anything.
+ * Both return the number of bytes read, 0 at the end of the file. A pipe ignores `offset`, and
+ * there the first one returns as soon as it has anything.
  */
 ssize_t source__read_some(const struct source *source, u64 offset, void *buffer, size_t size,
 			  struct error *err);
