@@ -1,0 +1,380 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* There may be millions of lines, so each name is escaped once and no printf runs per line. */
+#include "util/output/window-lines.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "util/analysis/counters.h"
+#include "util/base/text.h"
+#include "util/output/json.h"
+
+enum {
+	COMM_WIDTH = 16,
+	ID_WIDTH = 7,
+	CPU_WIDTH = 3,
+	SECONDS_WIDTH = 6,
+	DELTA_WIDTH = 5,
+	VERDICT_WIDTH = 11,
+	ADDRESS_WIDTH = 16,
+};
+
+struct cached_name {
+	const char *text;
+	size_t size, width;
+};
+
+/* The line in hand. */
+struct line {
+	struct window_lines *lines;
+	const struct site *site;
+	const struct window *window;
+	size_t padding; /* owed to the field before, and written only if another follows */
+};
+
+struct window_field {
+	const char *names[4];
+	const char *key; /* in JSON, with its quotes and colon */
+	void (*put)(struct line *line);
+};
+
+static char *reserve(struct line *line, size_t size)
+{
+	size_t start = line->lines->text.count;
+
+	if (likely(size <= line->lines->text.capacity - start))
+		line->lines->text.count += size;
+	else
+		array__extend(&line->lines->text, start + size);
+	return line->lines->text.items + start;
+}
+
+static void put_bytes(struct line *line, const char *bytes, size_t size)
+{
+	if (size)
+		memcpy(reserve(line, size), bytes, size);
+}
+
+static void put_text(struct line *line, const char *text)
+{
+	put_bytes(line, text, strlen(text));
+}
+
+static void put_repeated(struct line *line, char filler, size_t count)
+{
+	if (count)
+		memset(reserve(line, count), filler, count);
+}
+
+/* What text needs to fill a column; JSON has none. */
+static size_t padding(const struct line *line, size_t used, size_t width)
+{
+	return line->lines->json || used >= width ? 0 : width - used;
+}
+
+/* Returns the number of digits. */
+static inline size_t put_number(struct line *line, u64 number, u32 base, char filler, size_t width)
+{
+	char digits[20], *end = digits + sizeof(digits), *start = end;
+
+	do {
+		*--start = "0123456789abcdef"[number % base];
+	} while (number /= base);
+	put_repeated(line, filler, padding(line, end - start, width));
+	put_bytes(line, start, end - start);
+	return end - start;
+}
+
+static void put_id(struct line *line, s32 id, size_t width)
+{
+	if (id >= 0) {
+		put_number(line, id, 10, ' ', width);
+	} else {
+		put_repeated(line, ' ', padding(line, 1, width));
+		put_text(line, line->lines->json ? "null" : "-");
+	}
+}
+
+static void remember(struct window_lines *lines, struct cached_name *name, const char *text)
+{
+	if (lines->json) {
+		struct json_object *string = json__text(text);
+
+		name->text = arena__strdup(
+			&lines->arena,
+			json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE));
+		json_object_put(string);
+	} else {
+		AUTO_FREE char *printable = text__printable(text ?: "-");
+
+		name->text = arena__strdup(&lines->arena, printable);
+		name->width = text__width(printable);
+	}
+	name->size = strlen(name->text);
+}
+
+/* Returns its width. `look_up` runs only the first time. */
+static size_t put_name(struct line *line, struct name_cache *cache, u32 id,
+		       const char *(*look_up)(const struct line *line, u32 id))
+{
+	struct cached_name *name = array__at(&cache->list, id);
+
+	if (unlikely(!name->text))
+		remember(line->lines, name, look_up(line, id));
+	put_bytes(line, name->text, name->size);
+	return name->width;
+}
+
+static const char *comm_name(const struct line *line, u32 comm)
+{
+	return machine__comm_name(line->site->machine, comm);
+}
+
+static const char *function_name(const struct line *line, u32 function)
+{
+	return machine__function(line->site->machine, function).name;
+}
+
+static const char *object_name(const struct line *line, u32 object)
+{
+	return machine__object_path(line->site->machine, object);
+}
+
+static const char *source_line(const struct line *line, UNUSED u32 address)
+{
+	return machine__source_line(line->site->machine, line->site->location);
+}
+
+static const char *verdict_name(UNUSED const struct line *line, u32 verdict)
+{
+	return verdict__name(verdict);
+}
+
+/* As the report calls it. */
+static const char *event_name(const struct line *line, u32 event)
+{
+	CLEANUP(counters__release) struct counters counters;
+
+	counters__init(&counters, line->site->recording);
+	return arena__strdup(&line->lines->arena, counters__of_event(&counters, event)->name);
+}
+
+static void put_time(struct line *line)
+{
+	u64 time = line->site->record->time;
+
+	if (line->lines->json) {
+		put_number(line, time, 10, ' ', 0);
+		return;
+	}
+	put_number(line, time / 1000000000, 10, ' ', SECONDS_WIDTH);
+	put_text(line, ".");
+	if (line->lines->nanoseconds)
+		put_number(line, time % 1000000000, 10, '0', 9);
+	else
+		put_number(line, time % 1000000000 / 1000, 10, '0', 6);
+}
+
+static void put_comm(struct line *line)
+{
+	u32 comm = machine__comm(line->site->machine, line->site->thread);
+
+	line->padding =
+		padding(line, put_name(line, &line->lines->comms, comm, comm_name), COMM_WIDTH);
+}
+
+static void put_pid(struct line *line)
+{
+	put_id(line, line->site->record->pid, ID_WIDTH);
+}
+
+static void put_tid(struct line *line)
+{
+	put_id(line, line->site->record->tid, ID_WIDTH);
+}
+
+static void put_cpu(struct line *line)
+{
+	put_id(line, line->site->record->cpu, CPU_WIDTH);
+}
+
+static void put_leader(struct line *line)
+{
+	put_name(line, &line->lines->events, line->window->group->events[0], event_name);
+}
+
+static void put_deltas(struct line *line)
+{
+	const struct group *group = line->window->group;
+	bool json = line->lines->json;
+
+	put_repeated(line, '{', json);
+	for (u32 i = 0; i < group->nr; i++) {
+		size_t digits;
+
+		put_repeated(line, json ? ',' : ' ', i ? 1 + line->padding : 0);
+		put_name(line, &line->lines->events, group->events[i], event_name);
+		put_repeated(line, json ? ':' : '=', 1);
+		digits = put_number(line, line->window->deltas[i], 10, ' ', 0);
+		line->padding = padding(line, digits, DELTA_WIDTH);
+	}
+	put_repeated(line, '}', json);
+}
+
+static void put_verdict(struct line *line)
+{
+	size_t width = put_name(line, &line->lines->verdicts, line->window->verdict, verdict_name);
+
+	line->padding = padding(line, width, VERDICT_WIDTH);
+}
+
+static void put_used(struct line *line)
+{
+	put_text(line, line->window->verdict == VERDICT_USED ? "true" : "false");
+}
+
+/* A string in JSON, since many readers would round a kernel's address. */
+static void put_ip(struct line *line)
+{
+	bool json = line->lines->json;
+
+	put_text(line, json ? "\"0x" : "");
+	put_number(line, line->site->record->sample.ip, 16, ' ', ADDRESS_WIDTH);
+	put_repeated(line, '"', json);
+}
+
+static void put_symbol(struct line *line)
+{
+	put_name(line, &line->lines->functions, line->site->location.function, function_name);
+}
+
+static void put_object(struct line *line)
+{
+	put_repeated(line, '(', !line->lines->json);
+	put_name(line, &line->lines->objects, line->site->location.object, object_name);
+	put_repeated(line, ')', !line->lines->json);
+}
+
+static void put_source_line(struct line *line)
+{
+	const u64 address[] = { line->site->location.object, line->site->location.address };
+
+	put_name(line, &line->lines->source_lines,
+		 hashmap__intern(&line->lines->addresses, address, sizeof(address)), source_line);
+}
+
+static const struct window_field known_fields[] = {
+	{ { "time" }, "\"time\":", put_time },
+	{ { "comm" }, "\"comm\":", put_comm },
+	{ { "pid" }, "\"pid\":", put_pid },
+	{ { "tid" }, "\"tid\":", put_tid },
+	{ { "cpu" }, "\"cpu\":", put_cpu },
+	{ { "event", "leader" }, "\"event\":", put_leader },
+	{ { "deltas", "counts" }, "\"deltas\":", put_deltas },
+	{ { "verdict", "status", "reason" }, "\"verdict\":", put_verdict },
+	{ { "used" }, "\"used\":", put_used },
+	{ { "ip" }, "\"ip\":", put_ip },
+	{ { "sym", "symbol" }, "\"symbol\":", put_symbol },
+	{ { "dso" }, "\"dso\":", put_object },
+	{ { "srcline" }, "\"srcline\":", put_source_line },
+};
+
+_Static_assert(ARRAY_SIZE(known_fields) <= WINDOW_FIELDS_MAX, "a line may have every field");
+
+static const struct window_field *find_field(const char *name, struct error *err)
+{
+	struct nearest nearest = { .typed = name };
+
+	for (size_t i = 0; i < ARRAY_SIZE(known_fields); i++) {
+		for (const char *const *known = known_fields[i].names; *known; known++) {
+			if (!strcasecmp(name, *known))
+				return &known_fields[i];
+			nearest__offer(&nearest, *known);
+		}
+	}
+	error__set(err, "there is no field '%s'.\n", name);
+	if (nearest.best)
+		error__append(err, "Did you mean '%s'? ", nearest.best);
+	error__append(err, "The fields are");
+	for (size_t i = 0; i < ARRAY_SIZE(known_fields); i++)
+		error__append(err, "%s %s", i ? "," : "", known_fields[i].names[0]);
+	error__append(err, ".");
+	return NULL;
+}
+
+static void set_field(struct window_lines *lines, const struct window_field *field, bool wanted)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < lines->nr_fields; i++) {
+		if (lines->fields[i] == field && wanted)
+			return;
+		if (lines->fields[i] != field)
+			lines->fields[kept++] = lines->fields[i];
+	}
+	if (wanted)
+		lines->fields[kept++] = field;
+	lines->nr_fields = kept;
+}
+
+static int apply_list(struct window_lines *lines, const char *list, struct error *err)
+{
+	AUTO_FREE char *copy = xstrdup(list);
+	char *rest = copy;
+
+	for (char *word; (word = strsep(&rest, ", \t\r\n"));) {
+		const struct window_field *field;
+
+		if (!*word)
+			continue;
+		field = find_field(word + (*word == '+' || *word == '-'), err);
+		if (!field)
+			return -1;
+		set_field(lines, field, *word != '-');
+	}
+	return 0;
+}
+
+int window_lines__choose(struct window_lines *lines, const char *list, struct error *err)
+{
+	const char *usual = lines->json
+				    ? "time,comm,pid,tid,cpu,event,deltas,used,verdict,ip,sym,dso"
+				    : "time,comm,tid,deltas,verdict,sym,dso";
+	const char *first = list ? list + strspn(list, " \t") : "+";
+
+	if ((*first == '+' || *first == '-') && apply_list(lines, usual, err))
+		return -1;
+	if (list && apply_list(lines, list, err))
+		return -1;
+	return lines->nr_fields ? 0 : error__set(err, "-F leaves no field to print.");
+}
+
+void window_lines__add(struct window_lines *lines, const struct site *site,
+		       const struct window *window)
+{
+	struct line line = { lines, site, window, 0 };
+
+	for (size_t i = 0; i < lines->nr_fields; i++) {
+		if (lines->json) {
+			put_repeated(&line, i ? ',' : '{', 1);
+			put_text(&line, lines->fields[i]->key);
+		} else if (i) {
+			put_repeated(&line, ' ', 1 + line.padding);
+		}
+		line.padding = 0;
+		lines->fields[i]->put(&line);
+	}
+	put_text(&line, lines->json ? "}\n" : "\n");
+}
+
+void window_lines__release(struct window_lines *lines)
+{
+	struct name_cache *caches[] = { &lines->comms,	&lines->functions, &lines->objects,
+					&lines->events, &lines->verdicts,  &lines->source_lines };
+
+	for (size_t i = 0; i < ARRAY_SIZE(caches); i++)
+		array__release(&caches[i]->list);
+	array__release(&lines->text);
+	hashmap__release(&lines->addresses);
+	arena__release(&lines->arena);
+}
