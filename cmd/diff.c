@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cmd/commands.h"
+#include "cmd/destination.h"
+#include "cmd/message.h"
+#include "cmd/session.h"
+#include "util/analysis/sorting.h"
+#include "util/base/text.h"
+#include "util/output/changes.h"
+#include "util/output/columns.h"
+
+/* From --fail-above. A negative limit is one on a fall. */
+struct gate {
+	const char *name;
+	double limit;
+};
+
+struct diff {
+	struct session_options session;
+	struct comparison_options options;
+	ARRAY(struct gate) gates;
+	const char *inputs[NR_SIDES];
+	const char *output;
+	bool json;
+
+	struct sorting sortings[NR_SIDES];
+	struct session *sessions[NR_SIDES];
+	struct comparison comparison;
+};
+
+static int read_side(struct diff *diff, enum side side, struct function_table *result,
+		     struct error *err)
+{
+	struct view *view = &diff->sortings[side].view;
+
+	diff->session.input = diff->inputs[side];
+	if (sorting__init(&diff->sortings[side], "dso,sym", err))
+		return -1;
+	diff->sessions[side] = session__run(&diff->session, &view, 1, err);
+	if (!diff->sessions[side])
+		return -1;
+	if (!view->table->samples)
+		return error__set(err,
+				  "%s has no samples to compare.\nRecord for longer, or lower "
+				  "the period.",
+				  diff->inputs[side]);
+	array__for_each (warning, &view->table->warnings)
+		message__notice("%s: %s", diff->inputs[side], *warning);
+	*result = (struct function_table){ view->table, diff->sessions[side]->machine };
+	return 0;
+}
+
+static void report_breach(const struct comparison *comparison, const struct quantity *quantity,
+			  const struct compared_row *row, double limit)
+{
+	const struct change *change = &quantity->changes[row->index];
+	AUTO_FREE char *name = text__printable(
+		compared_row__label(row, comparison, compared_row__named_side(row), "symbol"));
+	char values[CELL_SIZE], relative[CELL_SIZE];
+
+	message__notice("%s of %s %s by more than %g%%: %s, %s", quantity->name, name,
+			signbit(limit) ? "fell" : "rose", 100 * fabs(limit),
+			format__values(values, comparison, quantity, change),
+			format__change(relative, change));
+}
+
+/* A gate that could look at nothing must not pass. */
+static bool gate_passes(const struct comparison *comparison, const struct gate *gate)
+{
+	struct error err;
+	const struct quantity *quantity = comparison__find(comparison, gate->name, &err);
+	double sign = signbit(gate->limit) ? -1 : 1, unchecked = 0;
+	bool passes = true, checked = false;
+
+	if (!quantity) {
+		message__failure(&err);
+		return false;
+	}
+	array__for_each (row, &comparison->rows) {
+		const struct change *change = &quantity->changes[row->index];
+
+		checked |= !isnan(change->relative);
+		if (isnan(change->relative) && row->match.rows[AFTER])
+			unchecked += row->match.rows[AFTER]->share;
+		if (change->real && sign * change->relative > sign * gate->limit) {
+			report_breach(comparison, quantity, row, gate->limit);
+			passes = false;
+		}
+	}
+	if (!checked)
+		message__notice("no function has %s in both recordings, so nothing was checked.\n"
+				"'perf fnmetric report' says why it is withheld.",
+				quantity->name);
+	else if (unchecked >= 0.05)
+		message__notice("%s was not checked in functions with %.0f%% of the %s: they are "
+				"new, or it is withheld.",
+				quantity->name, 100 * unchecked,
+				comparison->tables[AFTER]->share_event);
+	return passes && checked;
+}
+
+static int run(struct diff *diff)
+{
+	struct comparison *comparison = &diff->comparison;
+	struct function_table sides[NR_SIDES];
+	struct destination destination;
+	int status = EXIT_SUCCESS;
+	struct error err;
+
+	if (read_side(diff, BEFORE, &sides[BEFORE], &err) ||
+	    read_side(diff, AFTER, &sides[AFTER], &err) ||
+	    comparison__init(comparison, sides, &diff->options, &err))
+		return message__failure(&err);
+	array__for_each (gate, &diff->gates) {
+		if (!comparison__find(comparison, gate->name, &err))
+			return message__usage(&err);
+	}
+	if (!quantity__is_amount(&comparison->quantities.items[0]))
+		message__notice("One recording is of %s and the other of %s, so only their metrics "
+				"are compared.",
+				sides[BEFORE].table->share_event, sides[AFTER].table->share_event);
+	/* The exit status is the gate's even if nobody reads the table to its end. */
+	signal(SIGPIPE, SIG_IGN);
+	if (destination__open(&destination, diff->output, !diff->json, &err))
+		return message__failure(&err);
+	(diff->json ? changes__json : changes__text)(destination.stream, comparison, diff->inputs);
+	if (destination__close(&destination, &err))
+		return message__failure(&err);
+	array__for_each (gate, &diff->gates) {
+		if (!gate_passes(comparison, gate))
+			status = EXIT_FAILURE;
+	}
+	return status;
+}
+
+static bool read_percent(const char *text, double *fraction)
+{
+	char *end;
+
+	*fraction = strtod(text, &end) / 100;
+	return end != text && !end[strspn(end, " \t\r\n%")] && isfinite(*fraction);
+}
+
+static error_t parse_percent(const char *text, double most, double *fraction)
+{
+	struct error err;
+
+	if (read_percent(text, fraction) && *fraction >= 0 && *fraction <= most)
+		return 0;
+	error__set(&err, "'%s' is not a percentage from 0 to %g, such as 2.", text, 100 * most);
+	return message__bad_option(&err);
+}
+
+static error_t add_gates(struct diff *diff, char *list)
+{
+	struct error err;
+
+	for (char *item; (item = strsep(&list, ","));) {
+		struct gate *gate = array__add(&diff->gates);
+		char *equals = strrchr(item, '=');
+
+		if (!equals || equals == item || !read_percent(equals + 1, &gate->limit)) {
+			error__set(&err,
+				   "'%s' is not a limit.\nGive a metric and a percentage: "
+				   "--fail-above cpi=5%%",
+				   item);
+			return message__bad_option(&err);
+		}
+		*equals = '\0';
+		gate->name = text__trim(item);
+	}
+	return 0;
+}
+
+static error_t choose_format(struct diff *diff, const char *name)
+{
+	struct error err;
+
+	diff->json = !strcasecmp(name, "json");
+	if (diff->json || !strcasecmp(name, "text"))
+		return 0;
+	error__set(&err, "diff has no format '%s'.\nThe formats are text and json.", name);
+	return message__bad_option(&err);
+}
+
+/* As in perf diff, a single file is the later one. */
+static error_t add_input(struct diff *diff, const char *path, unsigned int nr_earlier)
+{
+	struct error err;
+
+	if (nr_earlier >= NR_SIDES) {
+		error__set(&err, "diff compares two recordings, and '%s' is a third.", path);
+		return message__bad_option(&err);
+	}
+	if (nr_earlier)
+		diff->inputs[BEFORE] = diff->inputs[AFTER];
+	diff->inputs[AFTER] = path;
+	return 0;
+}
+
+enum {
+	OPTION_FAIL_ABOVE = 0x100,
+	OPTION_VARIATION,
+	OPTION_PERCENT_LIMIT,
+	OPTION_FORMAT,
+	OPTION_STDIO,
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+	struct diff *diff = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		for (int i = 0; i < 3; i++)
+			state->child_inputs[i] = &diff->session;
+		return 0;
+	case OPTION_FAIL_ABOVE:
+		return add_gates(diff, argument);
+	case OPTION_VARIATION:
+		return parse_percent(argument, 0.25, &diff->options.variation);
+	case OPTION_PERCENT_LIMIT:
+		return parse_percent(argument, 1, &diff->options.least_share);
+	case OPTION_FORMAT:
+		return choose_format(diff, text__trim(argument));
+	case OPTION_STDIO:
+		return 0;
+	case 'o':
+		diff->output = argument;
+		return 0;
+	case ARGP_KEY_ARG:
+		return add_input(diff, argument, state->arg_num);
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static void diff__release(struct diff *diff)
+{
+	comparison__release(&diff->comparison);
+	for (int side = 0; side < NR_SIDES; side++) {
+		sorting__release(&diff->sortings[side]);
+		session__free(diff->sessions[side]);
+	}
+	array__release(&diff->gates);
+	session_options__release(&diff->session);
+}
+
+int cmd_diff(int argc, char **argv)
+{
+	static const struct argp_option options[] = {
+		{ "fail-above", OPTION_FAIL_ABOVE, "METRIC=PERCENT", 0,
+		  "Exit with 1 if it really rose by more in any function, as in cpi=5%", 0 },
+		{ "variation", OPTION_VARIATION, "PERCENT", 0,
+		  "How much two runs of one program differ (default: estimated)", 0 },
+		{ "percent-limit", OPTION_PERCENT_LIMIT, "PERCENT", 0,
+		  "Leave out functions that are smaller in both", 0 },
+		{ "format", OPTION_FORMAT, "FORMAT", 0, "text or json", 0 },
+		{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN, NULL, 0 },
+		{ "output", 'o', "FILE", 0, "Write the comparison to this file", 0 },
+		{ 0 },
+	};
+	static const struct argp_child children[] = { { .argp = &session_metric_argp },
+						      { .argp = &session_filter_argp },
+						      { .argp = &session_symbols_argp },
+						      { 0 } };
+	static const struct argp argp = {
+		.options = options,
+		.parser = parse_option,
+		.args_doc = "[[BEFORE] AFTER]",
+		.doc = "Compare two recordings function by function, and tell change from noise. "
+		       "They are perf.data.old and perf.data unless named.",
+		.children = children,
+	};
+	CLEANUP(diff__release)
+	struct diff diff = { .options.variation = NAN, .inputs = { "perf.data.old", "perf.data" } };
+
+	return argp_parse(&argp, argc, argv, 0, NULL, &diff) ? EXIT_USAGE : run(&diff);
+}

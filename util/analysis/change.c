@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analysis/change.h"
+
+#include <math.h>
+
+enum {
+	FEWEST_WITNESSES = 4,
+	MOST_WITNESSES = 32
+};
+
+/*
+ * Bounds on the variation between runs. Two recordings cannot show that it is small, and a large
+ * estimate more likely means that many functions did change. A clock also feels the CPU's frequency
+ * and whatever else the machine is doing.
+ */
+static const struct {
+	double least, most;
+} COUNTERS = { 0.015, 0.05 }, CLOCKS = { 0.1, 0.2 };
+
+/* Of the absolute value of a standard normal variable. */
+static const double MEDIAN_DEVIATION = 0.6745;
+
+/* The distance from the mean that a normal variable exceeds with this chance, by Newton's method.
+ */
+static double normal_quantile(double risk)
+{
+	double z = sqrt(-2 * log(risk));
+
+	for (int i = 0; i < 3; i++) {
+		double tail = erfc(z / M_SQRT2);
+
+		z += log(tail / risk) * tail / (M_2_SQRTPI / M_SQRT2 * exp(-z * z / 2));
+	}
+	return z;
+}
+
+/*
+ * A window's counts have a long tail, so a few windows tend to understate both mean and variance.
+ * This is Student's correction as if each degree of freedom took several windows.
+ */
+static double sampling_variance(const struct measurement *measurement, double z)
+{
+	const double windows_per_freedom = 4;
+
+	return measurement->variance *
+	       pow(1 + (z * z + 1) / 4 * windows_per_freedom / measurement->windows, 2);
+}
+
+void change__judge(struct change *change, double variation, double risk)
+{
+	double before = change->of[BEFORE].value, after = change->of[AFTER].value;
+	double z, margins[NR_SIDES], reach, sum, slack; /* margins are squared */
+
+	change->relative = change->low = change->high = NAN;
+	change->real = false;
+	if (isnan(before) || isnan(after))
+		return;
+	z = normal_quantile(risk);
+	for (int side = 0; side < NR_SIDES; side++)
+		margins[side] = z * z *
+				(sampling_variance(&change->of[side], z) +
+				 pow(variation * change->of[side].value, 2) / 2);
+	reach = sqrt(margins[BEFORE] + margins[AFTER]);
+	change->real = fabs(after - before) > reach;
+	change->relative = after == before ? 0 : (after - before) / fabs(before);
+	if (before < 0 || after < 0) {
+		change->low = (after - before - reach) / fabs(before);
+		change->high = (after - before + reach) / fabs(before);
+		return;
+	}
+	/* Fieller's interval for after / before, which has no upper end if before may be zero. */
+	sum = before * after + sqrt(after * after * margins[BEFORE] +
+				    (before * before - margins[BEFORE]) * margins[AFTER]);
+	slack = after * after - margins[AFTER];
+	change->low = (slack > 0 ? slack / sum : 0) - 1;
+	slack = before * before - margins[BEFORE];
+	change->high = (slack > 0 ? sum / slack : INFINITY) - 1;
+}
+
+/* A function measured well enough to show how runs differ. Both are of the logarithm. */
+struct witness {
+	double change, variance;
+};
+
+static int by_variance(const void *a, const void *b)
+{
+	return COMPARE(((const struct witness *)a)->variance,
+		       ((const struct witness *)b)->variance);
+}
+
+static int ascending(const void *a, const void *b)
+{
+	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double lower_median(double *values, size_t count)
+{
+	qsort(values, count, sizeof(double), ascending);
+	return values[(count - 1) / 2];
+}
+
+double changes__variation(const struct change *changes, size_t count, bool of_clock)
+{
+	double least = of_clock ? CLOCKS.least : COUNTERS.least;
+	double most = of_clock ? CLOCKS.most : COUNTERS.most;
+	AUTO_ARRAY ARRAY(struct witness) witnesses = { 0 };
+	double values[MOST_WITNESSES], centre;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct measurement *a = &changes[i].of[BEFORE], *b = &changes[i].of[AFTER];
+		double variance =
+			a->variance / (a->value * a->value) + b->variance / (b->value * b->value);
+
+		if (a->value > 0 && b->value > 0 && variance < most * most)
+			*array__add(&witnesses) =
+				(struct witness){ log(b->value / a->value), variance };
+	}
+	if (witnesses.count < FEWEST_WITNESSES)
+		return least;
+	array__sort(&witnesses, by_variance);
+	count = MIN(witnesses.count, MOST_WITNESSES);
+	for (size_t i = 0; i < count; i++)
+		values[i] = witnesses.items[i].change;
+	/* A shift of all functions is real in a counter; in a clock it is usually the machine. */
+	centre = of_clock ? 0 : lower_median(values, count);
+	for (size_t i = 0; i < count; i++)
+		values[i] = pow((witnesses.items[i].change - centre) / MEDIAN_DEVIATION, 2) -
+			    witnesses.items[i].variance;
+	return MIN(sqrt(least * least + MAX(lower_median(values, count), 0)), most);
+}

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/analysis/comparison.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+/* One sigma, over the mean, of the CPI of a single window of unknown code. */
+static const double WINDOW_CPI_SPREAD = 2;
+
+static bool same_metric(const struct table_metric *a, const struct table_metric *b)
+{
+	/* On a hybrid CPU a metric's name depends on which core type was the busier. */
+	if (a->core_type && b->core_type)
+		return !strcmp(a->core_type, b->core_type) && !strcmp(a->title, b->title) &&
+		       !strcmp(a->formula, b->formula);
+	return !strcmp(a->name, b->name);
+}
+
+static int choose_quantities(struct comparison *comparison, struct error *err)
+{
+	const struct table *before = comparison->tables[BEFORE], *after = comparison->tables[AFTER];
+
+	if (!strcmp(before->share_event, after->share_event))
+		*array__add(&comparison->quantities) = (struct quantity){
+			.name = before->share_event,
+			.metrics = { NO_INDEX, NO_INDEX },
+			.of_clock = before->share_of_clock,
+		};
+	for (u32 i = 0; i < before->metrics.count; i++) {
+		const struct table_metric *metric = &before->metrics.items[i];
+
+		for (u32 k = 0; k < after->metrics.count; k++) {
+			if (same_metric(metric, &after->metrics.items[k]))
+				*array__add(&comparison->quantities) = (struct quantity){
+					.name = metric->name,
+					.metrics = { i, k },
+					.of_clock = metric->of_clock,
+				};
+		}
+	}
+	if (comparison->quantities.count)
+		return 0;
+	return error__set(err,
+			  "one recording is of %s and the other of %s, and they share no metric.\n"
+			  "Record both with the same events.",
+			  before->share_event, after->share_event);
+}
+
+/* How many events one sample stands for, in a row or, without one, in the whole table. */
+static double sample_weight(const struct table *table, const struct row *row)
+{
+	if (!row || !row->share)
+		row = table->rows.items;
+	return row && row->share ? pow(row->share_noise, 2) / row->share * table->share_total : 0;
+}
+
+/* Under an instructions leader, a row's cycles are its instructions times its CPI. */
+static double relative_variance_of_cpi(const struct table *table, const struct row *row)
+{
+	if (!table->share_by_cpi)
+		return 0;
+	for (size_t i = 0; i < table->metrics.count; i++) {
+		const struct figure *figure = &row->figures[i];
+
+		if (!strcmp(table->metrics.items[i].name, "cpi") &&
+		    figure->method == METHOD_WINDOWS && figure->value > 0)
+			return pow(figure->noise / figure->value, 2);
+	}
+	return pow(WINDOW_CPI_SPREAD, 2) / (double)(row->windows + 1);
+}
+
+static void measure_amounts(const struct comparison *comparison, const struct row_match *match,
+			    struct measurement *of)
+{
+	double weights[NR_SIDES];
+	enum side coarser;
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		const struct table *table = comparison->tables[side];
+		const struct row *row = match->rows[side];
+		double amount = row ? row->share * table->share_total : 0;
+
+		weights[side] = sample_weight(table, row);
+		/* Counting noise, with room for one more sample that might have come. */
+		of[side] = (struct measurement){ amount, weights[side] * (amount + weights[side]),
+						 INFINITY };
+		if (row)
+			of[side].variance += amount * amount * relative_variance_of_cpi(table, row);
+	}
+	/* Where the period is longer, a low count says little about its own noise. */
+	coarser = weights[AFTER] > weights[BEFORE] ? AFTER : BEFORE;
+	of[coarser].variance += (weights[coarser] - weights[!coarser]) *
+				MAX(of[!coarser].value - of[coarser].value, 0);
+}
+
+/* Then the errors of the correction are alike too, and drop out of the difference. */
+static bool sampled_alike(const struct table *a, const struct table *b)
+{
+	if (a->groups.count != b->groups.count)
+		return false;
+	for (size_t i = 0; i < a->groups.count; i++) {
+		const struct table_group *x = &a->groups.items[i], *y = &b->groups.items[i];
+
+		if (strcmp(x->leader, y->leader) != 0 || x->longest > 2 * y->longest ||
+		    y->longest > 2 * x->longest)
+			return false;
+	}
+	return true;
+}
+
+static void measure_metric(const struct quantity *quantity, const struct row_match *match,
+			   bool alike, struct measurement *of)
+{
+	const struct figure *figures[NR_SIDES] = { 0 };
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		if (match->rows[side])
+			figures[side] = &match->rows[side]->figures[quantity->metrics[side]];
+	}
+	alike &= figures[BEFORE] && figures[AFTER] &&
+		 figures[BEFORE]->method == figures[AFTER]->method;
+	for (int side = 0; side < NR_SIDES; side++) {
+		const struct figure *figure = figures[side];
+		double sigma;
+
+		of[side] = (struct measurement){ NAN, NAN, INFINITY };
+		if (!figure)
+			continue;
+		sigma = alike ? figure->noise : (figure->high - figure->low) / (2 * 1.96);
+		of[side].value = figure->value;
+		of[side].variance = sigma * sigma;
+		if (figure->method == METHOD_WINDOWS)
+			of[side].windows = (double)match->rows[side]->windows;
+	}
+}
+
+/*
+ * Bonferroni's rule: the risks of all comparisons add up to the quantity's. Half is dealt out
+ * evenly and half by share, so that thousands of cold functions do not hide a hot one's change.
+ */
+static void judge_quantity(struct comparison *comparison, struct quantity *quantity, double risk)
+{
+	double count = 0, shares = 0;
+
+	array__for_each (row, &comparison->rows) {
+		const struct measurement *of = quantity->changes[row->index].of;
+
+		if (!isnan(of[BEFORE].value + of[AFTER].value)) {
+			count++;
+			shares += row->share;
+		}
+	}
+	array__for_each (row, &comparison->rows) {
+		struct change *change = &quantity->changes[row->index];
+		double before = fabs(change->of[BEFORE].value),
+		       after = fabs(change->of[AFTER].value);
+
+		change__judge(change, quantity->variation,
+			      risk * (1 / MAX(count, 1) + row->share / (shares ?: 1)) / 2);
+		if (!change->real)
+			continue;
+		row->real = true;
+		row->weight =
+			MAX(row->weight, row->share * fabs(after - before) / MAX(after, before));
+	}
+}
+
+static void compare_quantity(struct comparison *comparison, struct quantity *quantity,
+			     double variation)
+{
+	bool alike = sampled_alike(comparison->tables[BEFORE], comparison->tables[AFTER]);
+	size_t count = comparison->rows.count;
+
+	quantity->changes = xcalloc(count, sizeof(struct change));
+	array__for_each (row, &comparison->rows) {
+		struct measurement *of = quantity->changes[row->index].of;
+
+		if (quantity__is_amount(quantity))
+			measure_amounts(comparison, &row->match, of);
+		else
+			measure_metric(quantity, &row->match, alike, of);
+	}
+	quantity->variation =
+		isnan(variation) ? changes__variation(quantity->changes, count, quantity->of_clock)
+				 : variation;
+	judge_quantity(comparison, quantity,
+		       FALSE_ALARM_RISK / (double)comparison->quantities.count);
+}
+
+static int real_changes_first(const void *left, const void *right)
+{
+	const struct compared_row *a = left, *b = right;
+
+	return COMPARE(b->real, a->real)     ?:
+	       COMPARE(b->weight, a->weight) ?:
+	       COMPARE(b->share, a->share)   ?:
+					       COMPARE(a->index, b->index);
+}
+
+static void choose_rows(struct comparison *comparison, const struct function_table *sides,
+			double least_share)
+{
+	struct row_matches matches = match_functions(sides);
+
+	array__for_each (match, &matches.list) {
+		struct compared_row row = { .match = *match, .index = comparison->rows.count };
+
+		for (int side = 0; side < NR_SIDES; side++)
+			row.share =
+				MAX(row.share, match->rows[side] ? match->rows[side]->share : 0);
+		if (row.share >= least_share)
+			*array__add(&comparison->rows) = row;
+	}
+	array__release(&matches.list);
+}
+
+int comparison__init(struct comparison *comparison, const struct function_table sides[NR_SIDES],
+		     const struct comparison_options *options, struct error *err)
+{
+	*comparison = (struct comparison){ .tables = { sides[BEFORE].table, sides[AFTER].table } };
+	if (choose_quantities(comparison, err))
+		return -1;
+	choose_rows(comparison, sides, options->least_share);
+	array__for_each (quantity, &comparison->quantities)
+		compare_quantity(comparison, quantity, options->variation);
+	array__for_each (row, &comparison->rows)
+		comparison->nr_real += row->real;
+	array__sort(&comparison->rows, real_changes_first);
+	return 0;
+}
+
+void comparison__release(struct comparison *comparison)
+{
+	array__for_each (quantity, &comparison->quantities)
+		free(quantity->changes);
+	array__release(&comparison->quantities);
+	array__release(&comparison->rows);
+}
+
+const struct quantity *comparison__find(const struct comparison *comparison, const char *name,
+					struct error *err)
+{
+	array__for_each (quantity, &comparison->quantities) {
+		if (!strcasecmp(name, quantity->name))
+			return quantity;
+	}
+	error__set(err, "these recordings do not both have '%s'.\nThey have:", name);
+	array__for_each (quantity, &comparison->quantities)
+		error__append(err, " %s", quantity->name);
+	return NULL;
+}

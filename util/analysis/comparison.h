@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Two recordings, function by function. If they are of one program, the chance that any change at
+ * all is called real is at most FALSE_ALARM_RISK, and all the intervals hold together.
+ */
+#pragma once
+
+#include "util/analysis/change.h"
+
+#define FALSE_ALARM_RISK 0.05
+
+/* Something that both recordings measure for each function. */
+struct quantity {
+	const char *name;
+	u32 metrics[NR_SIDES]; /* NO_INDEX for the amount of the event that shares are of */
+	bool of_clock;
+	double variation;	/* between runs, as change__judge takes it */
+	struct change *changes; /* by compared_row.index */
+};
+
+struct compared_row {
+	struct row_match match;
+	u32 index;
+	double share;  /* the larger of its two */
+	bool real;     /* in any quantity */
+	double weight; /* of its largest real change, in shares; rows are ordered by it */
+};
+
+/* Borrows the tables. */
+struct comparison {
+	const struct table *tables[NR_SIDES];
+	ARRAY(struct quantity) quantities;
+	ARRAY(struct compared_row) rows; /* real changes first */
+	size_t nr_real;
+};
+
+struct comparison_options {
+	double least_share; /* rows below it on both sides are not compared */
+	double variation;   /* NAN to estimate it */
+};
+
+/* Fails if they have no quantity in common. Release it in either case. */
+int comparison__init(struct comparison *comparison, const struct function_table sides[NR_SIDES],
+		     const struct comparison_options *options, struct error *err);
+void comparison__release(struct comparison *comparison);
+
+/* By name, whatever the letter case. NULL, with an error that lists the names, if unknown. */
+const struct quantity *comparison__find(const struct comparison *comparison, const char *name,
+					struct error *err);
+
+static inline bool quantity__is_amount(const struct quantity *quantity)
+{
+	return quantity->metrics[BEFORE] == NO_INDEX;
+}
+
+/* The side that gives the row its names: the later, if it has the function. */
+static inline enum side compared_row__named_side(const struct compared_row *row)
+{
+	return row->match.rows[AFTER] ? AFTER : BEFORE;
+}
