@@ -83,9 +83,20 @@ struct encoding {
 	bool as_records;
 };
 
+static void add_file(struct bytes *out, const char *text)
+{
+	bytes__add_u64(out, strlen(text));
+	bytes__add(out, text, strlen(text));
+}
+
 /* Version 0.6 of trace-cmd's format, with nothing in it but the formats of our tracepoints. */
 static void add_tracing_data(const struct encoding *encoding, struct bytes *out)
 {
+	/* Samples do not come in ftrace's pages, but perf takes the size of a long from these. */
+	AUTO_FREE char *page_layout =
+		xasprintf("\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+			  "\tfield: local_t commit;\toffset:8;\tsize:%zu;\tsigned:1;\n",
+			  sizeof(long));
 	const u8 machine[] = { BYTE_ORDER == BIG_ENDIAN, sizeof(long) };
 	u32 count = 0;
 
@@ -97,7 +108,7 @@ static void add_tracing_data(const struct encoding *encoding, struct bytes *out)
 	bytes__add(out, machine, sizeof(machine));
 	add_u32(out, getpagesize());
 	add_c_string(out, "header_page");
-	bytes__add_u64(out, 0);
+	add_file(out, page_layout);
 	add_c_string(out, "header_event");
 	bytes__add_u64(out, 0);
 	add_u32(out, 0); /* ftrace's own formats */
@@ -109,8 +120,7 @@ static void add_tracing_data(const struct encoding *encoding, struct bytes *out)
 			continue;
 		add_c_string(out, entry->event.tracepoint_system);
 		add_u32(out, 1);
-		bytes__add_u64(out, strlen(format));
-		bytes__add(out, format, strlen(format));
+		add_file(out, format);
 	}
 	add_u32(out, 0);	/* kallsyms */
 	add_u32(out, 0);	/* printk formats */

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Made-up sysfs trees, which both perf and we take from SYSFS_PATH."""
+
+INTEL_FORMATS = {
+    "format/event": "config:0-7",
+    "format/umask": "config:8-15",
+    "format/edge": "config:18",
+    "format/cmask": "config:24-31",
+    "format/ldlat": "config1:0-15",
+    "events/instructions": "event=0xc0",
+    "caps/max_precise": "3",
+}
+TOPDOWN = ("retiring", "bad-spec", "fe-bound", "be-bound")
+
+MACHINES = {
+    "none": {"breakpoint": {"type": "5"}},
+    "intel": {
+        "cpu": {
+            "type": "4",
+            **INTEL_FORMATS,
+            "events/mem-loads": "event=0xcd,umask=0x1,ldlat=3",
+            "events/mem-loads.unit": "loads",
+        },
+    },
+    "amd": {
+        "cpu": {"type": "4", "format/event": "config:0-7,32-35", "format/umask": "config:8-15"},
+    },
+    "hybrid": {
+        "cpu_core": {
+            "type": "4",
+            "cpus": "0",
+            **INTEL_FORMATS,
+            "events/slots": "event=0x00,umask=0x4",
+            "events/mem-stores": "event=0xcd,umask=0x2",
+        },
+        "cpu_atom": {
+            "type": "10",
+            "cpus": "1",
+            **INTEL_FORMATS,
+            "events/mem-stores": "event=0xd0,umask=0x6",
+            **{f"events/topdown-{name}": f"event={0x71 + i}" for i, name in enumerate(TOPDOWN)},
+        },
+    },
+    "arm": {
+        "armv8_pmuv3_0": {
+            "type": "8",
+            "cpus": "0-1",
+            "format/event": "config:0-15",
+            "events/op_retired": "event=0x003a",
+            "events/op_spec": "event=0x003b",
+            "events/stall_slot_backend": "event=0x003d",
+            "events/stall_slot_frontend": "event=0x003e",
+        },
+    },
+}
+
+
+def pretend(directory, machine, vendor="perf"):
+    """Writes the machine's tree and returns the environment that makes it and its CPU real."""
+    for pmu, files in MACHINES[machine].items():
+        for name, text in files.items():
+            path = directory / machine / "bus/event_source/devices" / pmu / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"{text}\n")
+    return {"SYSFS_PATH": str(directory / machine), "LIBPFM_FORCE_PMU": vendor}
