@@ -4,6 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* Less is not worth reading an object's DWARF for. */
+static const double LEAST_SHARE = 0.005;
+
 static void choose_functions(struct top_sources *top, const struct table *functions,
 			     struct machine *machine)
 {
@@ -12,6 +15,8 @@ static void choose_functions(struct top_sources *top, const struct table *functi
 	array__for_each (row, &functions->rows) {
 		struct function_info function = machine__function(machine, row->function);
 
+		if (sources->list.count && row->share < LEAST_SHARE)
+			break;
 		if (!function.resolved)
 			continue;
 		top->choices[sources->list.count] =

@@ -44,10 +44,11 @@ def test_children_make_the_windows_of_a_call_heavy_program_useful(fnmetric, mode
     assert flat["windows"]["used"] < 0.5 * model.windows
     assert rows_by_symbol(flat)["lookup"]["metrics"]["cpi"]["value"] is None
     assert report["windows"]["used"] == rows["main"]["windows"] == model.windows
-    everything = inclusive_truth(model, "main").cycles
+    everything = getattr(inclusive_truth(model, "main"), report["share_of"])
     for name in ("main", "parse", "lookup"):
         truth, metrics = inclusive_truth(model, name), rows[name]["metrics"]
-        assert rows[name]["share"] == pytest.approx(truth.cycles / everything, abs=0.03)
+        share = getattr(truth, report["share_of"]) / everything
+        assert rows[name]["share"] == pytest.approx(share, abs=0.03)
         assert metrics["cpi"]["value"] == pytest.approx(truth.cpi, rel=0.05)
         assert near(metrics["cpi"], truth.cpi)
         assert near(metrics["branch_miss_rate"], truth.branch_miss_rate)

@@ -186,6 +186,7 @@ static void lay_out_nodes(struct call_paths *paths)
 	AUTO_FREE u32 *sizes = xcalloc(count, sizeof(u32));
 	AUTO_FREE u32 *numbers = xcalloc(count, sizeof(u32));
 	struct call_node *nodes = array__extend(&paths->nodes, count);
+	struct table *table = call_paths__table(paths);
 
 	for (size_t i = count; --i;)
 		sizes[sprouts[i].parent] += ++sizes[i];
@@ -199,10 +200,13 @@ static void lay_out_nodes(struct call_paths *paths)
 							.parent = parent,
 							.end = numbers[i] + 1 };
 	}
-	array__for_each (row, &call_paths__table(paths)->rows) {
-		nodes[numbers[row->id]].row = row;
+	array__for_each (row, &table->rows) {
+		nodes[numbers[row->id]].samples = row->samples;
 		nodes[numbers[row->id]].self_share = row->self_share;
 	}
+	table__limit(table, paths->tree_view.view.least_share);
+	array__for_each (row, &table->rows)
+		nodes[numbers[row->id]].row = row;
 }
 
 static void sum_nodes(struct call_paths *paths)

@@ -30,11 +30,10 @@ struct call_node {
 	u32 end; /* the nodes below it are those after it and before this one */
 	u32 next_of_frame;
 	double share, self_share;
-	/* With FIGURES_OF_NODES, of all samples at and below it; else of those at it, or NULL. */
-	const struct row *row;
+	u64 samples;	       /* with FIGURES_OF_NODES, at and below it; else at it */
+	const struct row *row; /* with FIGURES_OF_NODES, unless the node is tiny; else NULL */
 };
 
-/* Nodes with a smaller share may lack figures. */
 #define LEAST_NODE_SHARE 1e-4
 
 /* A row, or a chain of callers or callees that starts at one. */

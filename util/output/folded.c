@@ -62,7 +62,8 @@ void output__folded(FILE *out, const struct call_paths *paths, bool in_samples)
 	for (u32 i = 1; i < nr_nodes; i++) {
 		const struct call_node *node = &nodes[i];
 		char **name = array__at(&folder.names, node->frame);
-		u64 count = 0;
+		u64 count = in_samples ? node->samples
+				       : (u64)MIN(rint(node->self_share * total), 0x1p63);
 
 		folder.line.count = folder.lengths.items[node->parent];
 		if (!node->parent)
@@ -70,9 +71,6 @@ void output__folded(FILE *out, const struct call_paths *paths, bool in_samples)
 		*name = *name ?: escape(call_paths__name(paths, node->frame));
 		append(&folder, *name);
 		folder.lengths.items[i] = folder.line.count;
-		if (node->row)
-			count = in_samples ? node->row->samples
-					   : (u64)MIN(rint(node->self_share * total), 0x1p63);
 		if (count) {
 			fwrite(folder.line.items, 1, folder.line.count - 1, out);
 			fprintf(out, " %" PRIu64 "\n", count);

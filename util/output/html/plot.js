@@ -110,7 +110,8 @@ function drawPlot() {
   if (!lines.length) return refuse(`No row has a figure for ${metric.title}. The notes under the table say why.`);
 
   const width = view.clientWidth;
-  const values = [...lines.map((line) => figureOf(sheet, line)[0]), metric.overall];
+  const highs = lines.slice(0, 5).map((line) => figureOf(sheet, line)[2]);
+  const values = [...lines.map((line) => figureOf(sheet, line)[0]), ...highs, metric.overall];
   const x = axis(values.filter((value) => value != null), PLOT.left, width - PLOT.right);
   const y = axis(lines.map((line) => line.values[0]), PLOT.height - PLOT.bottom, PLOT.top);
   const points = lines

@@ -16,7 +16,7 @@ function codeTable(lines, events, placeTitle) {
   const hasLoops = lines.some((line) => line.loop);
   const titles = ["Share", ...(events.length > 1 ? events : ["Samples"]), ...(hasLoops ? ["Loop"] : []), placeTitle, ""];
   const rows = lines.map((line) => {
-    const heat = percent((0.5 * line.share) / hottest || 0);
+    const heat = percent((0.5 * line.share) / Math.max(hottest, 0.1));
     const attributes = {
       class: [line.gap && "gap", line.share === hottest && "hottest"].filter(Boolean).join(" "),
       style: `background:color-mix(in oklab, var(--above) ${heat}, transparent)`,

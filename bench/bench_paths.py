@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Call paths and the report's formats, on real recordings, beside the nearest perf report."""
+
+import shutil
+from pathlib import Path
+
+from bench.harness import FNMETRIC, INPUTS, ROOT, Bench, Unavailable, Words, cached, execute
+from tests.model import presets, record
+
+# Node keeps frame pointers, and its parser and compilers have many deep, different stacks.
+JAVASCRIPT = """
+const sources = Object.values(process.binding("natives")).filter((s) => typeof s === "string");
+for (let end = Date.now() + 1000 * process.argv[1], n = 0; Date.now() < end; n++) {
+  const source = sources[n % sources.length];
+  try { new Function(`${source}//${n}`); } catch {}
+  JSON.parse(JSON.stringify(source.split(/\\W+/).sort()));
+}
+"""
+PYTHON = """
+import argparse, ast, inspect
+for _ in range(12):
+    ast.dump(ast.parse(inspect.getsource(argparse)))
+"""
+
+# Our options, perf's, and how many times as fast we should be.
+CHILDREN = ("--children", "--children -g none --no-inline", 5)
+INLINE = ("--inline --children", "--inline --children -g none", 5)
+FORMATS = (
+    ("-g callee", "--children -g callee --no-inline", 2),
+    ("--format folded", "--no-children -g folded,0,caller,count --no-inline", 2),
+    ("--format csv", "--no-children -g none -t , --no-inline", 2),
+    ("--format html -o page.html", "--no-inline", 2),
+)
+
+
+def recording(name: str, graph: str, frequency: int, command: Words) -> Path:
+    sampling: Words = ["-e", "cpu-clock:u", "-F", frequency, "--call-graph", graph]
+    return cached(
+        f"paths-{name}.data",
+        lambda path: execute(["perf", "record", *sampling, "-o", path, "--", *command]),
+    )
+
+
+def own_recording(name: str, runs: int) -> Path:
+    """Of this program with frame pointers, as it has DWARF and much inlined code."""
+    build = INPUTS / "frame-pointers"
+    if not (INPUTS / f"paths-{name}.data").exists():
+        flags = "CFLAGS=-O2 -g -fno-omit-frame-pointer"
+        execute(["make", "-C", ROOT, "-j2", f"BUILD={build}", flags, build / FNMETRIC.name])
+    program = INPUTS / "paths-model.elf"
+    model = cached("paths-model.data", lambda path: record(presets.large(400_000), path, program))
+    report = f"{build / FNMETRIC.name} report -i {model} --format json --sort tid,sym >/dev/null"
+    return recording(name, "fp", 10_000, ["sh", "-c", f"for i in $(seq {runs}); do {report}; done"])
+
+
+def run(bench: Bench) -> None:
+    if not shutil.which("node"):
+        raise Unavailable("needs node")
+    cases = {
+        "C, small": (own_recording("c-small", 1), (CHILDREN, INLINE, *FORMATS)),
+        "C, large": (own_recording("c-large", 40), (CHILDREN, INLINE)),
+        "node, large": (
+            recording("node", "fp", 10_000, ["node", "--no-deprecation", "-e", JAVASCRIPT, 10]),
+            (CHILDREN, *FORMATS),
+        ),
+        "python, DWARF": (
+            recording("python", "dwarf", 2_000, ["/usr/bin/python3", "-c", PYTHON]),
+            (CHILDREN, INLINE),
+        ),
+    }
+    for name, (path, comparisons) in cases.items():
+        for ours, theirs, target in comparisons:
+            bench.compare(
+                f"{ours.removesuffix(' -o page.html')}: {name}",
+                [FNMETRIC, "report", "-i", path, *ours.split()],
+                ["perf", "report", "-i", path, "--stdio", "--sort", "dso,sym", *theirs.split()],
+                target=target,
+                runs=3,
+            )
