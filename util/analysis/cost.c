@@ -192,10 +192,10 @@ static void refine(struct cost *cost, const struct fit *fit, double anchor_sprea
 
 	gaussian__copy(&rough, &cost->overall);
 	anchored = !counter__outruns_samples(input->counters[0]) &&
-		   evidence__anchor(&anchor,
-				    &(struct anchor_input){ input->group, input->functions,
-							    input->long_samples, cost->span.last,
-							    rough.mean, anchor_spread });
+		   evidence__anchor(&anchor, &(struct anchor_input){ input->group, input->functions,
+								     input->long_samples,
+								     cost->span.last, cost->varied,
+								     rough.mean, anchor_spread });
 	for (size_t i = 0; i < (fit->slopes.count ? ARRAY_SIZE(SPREADS) : 1); i++) {
 		double likelihood = fit_overall(fit, anchored ? &anchor : NULL, rough.mean,
 						SPREADS[i], &candidate);

@@ -56,6 +56,22 @@ static double mean_length(const struct ledger *ledger)
 	return length / MAX(windows, 1);
 }
 
+/*
+ * Skid stretches a window that crosses into faster code and shrinks one that crosses back. That
+ * evens out over the program, so it is kept out of a function's weight where it can be.
+ */
+static double usual_length(const struct anchor_input *input, u32 function,
+			   const struct moments *all)
+{
+	struct moments staying;
+
+	moments__of_account(&staying, input->functions, function, STAYING,
+			    (struct span){ 0, input->last_bin });
+	if (input->varied || moments__windows(&staying) < FEWEST_FOR_SLOPE)
+		return moments__sum(all, 0) / moments__windows(all);
+	return moments__sum(&staying, 0) / moments__windows(&staying);
+}
+
 bool evidence__anchor(struct intercepts *anchor, const struct anchor_input *input)
 {
 	const struct ledger *functions = input->functions;
@@ -82,7 +98,7 @@ bool evidence__anchor(struct intercepts *anchor, const struct anchor_input *inpu
 		if (!moments__windows(&moments) || !samples)
 			continue;
 		windows += moments__windows(&moments);
-		own_work = moments__sum(&moments, 0) / moments__windows(&moments) - cost[0];
+		own_work = usual_length(input, function, &moments) - cost[0];
 		add_to_anchor(&sums, &moments, anchor->rates, samples,
 			      samples / MAX(own_work, work / 4));
 	}

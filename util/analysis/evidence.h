@@ -9,6 +9,7 @@ struct anchor_input {
 	const struct ledger *functions;
 	const double *long_samples; /* per function */
 	u32 last_bin;
+	bool varied;
 	const double *cost; /* the estimate so far, which only sets weights */
 	double spread;	    /* of the leader's cost between functions, as a share of it */
 };

@@ -31,6 +31,7 @@ struct group {
 	u32 events[GROUP_MAX];
 	u64 period; /* 0 in frequency mode, which has no windows */
 	u64 samples, windows;
+	u64 on_time; /* long samples exactly as far from the one before as that was from its own */
 	/* Sums over the long intervals that nothing disturbed. */
 	u64 nr_long;
 	u64 long_sums[GROUP_MAX];
@@ -82,6 +83,13 @@ void pairing__step(struct pairing *pairing, const struct reader *reader,
 static inline bool group__has_windows(const struct group *group)
 {
 	return group->windows && group->windows * 4 >= group->samples;
+}
+
+/* Skid that never varies moves every sample alike, so it takes none from one function to another.
+ */
+static inline bool group__is_steady(const struct group *group)
+{
+	return group->on_time * 2 > group->nr_long;
 }
 
 const char *verdict__name(enum verdict verdict);

@@ -112,6 +112,15 @@ static u32 find_source(const struct planner *planner, const char *core_type,
 	return best;
 }
 
+static bool is_precise(const struct planner *planner, u32 event)
+{
+	const struct perf_event_attr *attr = &event_at(planner, event)->attr;
+	const struct group *group = group_led_by(planner, event);
+
+	return attr->precise_ip || attr->type == PERF_TYPE_SOFTWARE || event__is_exact(attr) ||
+	       (group && group__is_steady(group));
+}
+
 static bool find_sources(const struct planner *planner, const char *core_type,
 			 struct metric_plan *metric)
 {
@@ -137,8 +146,7 @@ static bool find_sources(const struct planner *planner, const char *core_type,
 		metric->sources[i] = (struct ratio_source){
 			.event = event,
 			.kind = counter->kind,
-			.precise = attr->precise_ip || counter->kind == COUNTER_EXACT ||
-				   counter->kind == COUNTER_CLOCK,
+			.precise = is_precise(planner, event),
 			.scale = 1,
 			.mean_weight = attr->freq ? 1 : (double)attr->sample_period,
 		};

@@ -150,6 +150,8 @@ const char *flag__explanation(enum flag flag, const struct table *table)
 		[FLAG_FEW] = "too few windows; record for longer, or lower the period",
 	};
 
+	if (flag == FLAG_SHORT && table->inclusive)
+		return "windows leave this code too often to represent it; see its callers' rows";
 	if (flag == FLAG_FEW && table->method == METHOD_RATIO)
 		return "too few samples; record for longer, or lower the period";
 	return explanations[flag];

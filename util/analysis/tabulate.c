@@ -224,7 +224,9 @@ static struct figure choose(struct tabulator *t, struct figure windows, struct f
 		figure__withhold(&windows, FLAG_SKEW);
 		return windows;
 	}
-	return interval_width(&ratio) < interval_width(&windows) ? ratio : windows;
+	/* The windows' interval holds more that is only a bound, so it gets the benefit of doubt.
+	 */
+	return interval_width(&ratio) < 0.6 * interval_width(&windows) ? ratio : windows;
 }
 
 static struct figure make_figure(struct tabulator *t, const struct row *row, size_t index)
@@ -255,6 +257,14 @@ static struct figure make_figure(struct tabulator *t, const struct row *row, siz
 	return ratio;
 }
 
+static void keep_to_a_fraction(struct figure *figure)
+{
+	if (figure->value >= 0 && figure->value <= 1) {
+		figure->low = MAX(figure->low, 0);
+		figure->high = MIN(figure->high, 1);
+	}
+}
+
 static void add_row(struct tabulator *t, u32 id)
 {
 	const u32 *places = t->row_places + t->row_starts.items[id];
@@ -282,6 +292,8 @@ static void add_row(struct tabulator *t, u32 id)
 	sum_windows(t, &row, places, nr_places);
 	for (size_t i = 0; i < table->metrics.count; i++) {
 		row.figures[i] = make_figure(t, &row, i);
+		if (*table->metrics.items[i].suffix == '%')
+			keep_to_a_fraction(&row.figures[i]);
 		row.flags |= row.figures[i].flags;
 	}
 	t->tally->view->label(t->tally->view, t->input->machine, table, &row);
