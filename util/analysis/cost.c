@@ -27,6 +27,8 @@ struct fit {
 	double windows[NR_BINS], lengths[NR_BINS]; /* of all functions together */
 	double total, concentration;		   /* the sum of the functions' squared shares */
 	double *shares;
+	double mean_length;
+	double design_variance; /* of the lengths, in the function where it is least */
 	struct gaussian prior;
 	ARRAY(struct slope) slopes;
 	ARRAY(double) doubles;
@@ -49,6 +51,7 @@ static void survey(struct fit *fit, struct moments *all)
 		}
 	}
 	fit->total = MAX(moments__windows(all), 1);
+	fit->mean_length = moments__sum(all, 0) / fit->total;
 	for (u32 function = 0; function < ledger->shortest.count; function++) {
 		fit->shares[function] /= fit->total;
 		fit->concentration += pow(fit->shares[function], 2);
@@ -92,11 +95,25 @@ static double quantile(const struct fit *fit, u32 first, double share)
 	return 0;
 }
 
+/* The variance of a function's window lengths, moved by this many sigmas of its own noise. */
+static double length_variance(const struct fit *fit, u32 function, u32 last_bin, double sigmas)
+{
+	struct moments moments;
+	struct gaussian window;
+
+	moments__of_account(&moments, fit->input->functions, function, ALL_WINDOWS,
+			    (struct span){ 0, last_bin });
+	if (moments__windows(&moments) < 30)
+		return NAN;
+	moments__describe(&moments, &window);
+	return window.covariance[0][0] * (1 + sigmas / sqrt(moments__windows(&moments)));
+}
+
 /*
  * Skid and the cost's own noise vary the length too, but along with the other counts, which would
  * bend the line. So lengths must vary by more than they could.
  */
-static void choose_bins(struct cost *cost, const struct fit *fit)
+static void choose_bins(struct cost *cost, struct fit *fit)
 {
 	double least = fit->input->counters[0]->kind == COUNTER_EXACT ? 0 : 200;
 	double clear = fit->total, low, high;
@@ -107,10 +124,34 @@ static void choose_bins(struct cost *cost, const struct fit *fit)
 			break;
 		clear -= fit->windows[first];
 	}
+	fit->design_variance = INFINITY;
+	for (u32 function = 0; function < cost->nr_functions; function++)
+		fit->design_variance = fmin(fit->design_variance,
+					    length_variance(fit, function, cost->span.last, 3));
 	low = quantile(fit, first, 0.15);
 	high = quantile(fit, first, 0.85);
-	cost->varied = clear >= 0.3 * fit->total && high >= 1.6 * low && high - low > least;
+	cost->varied = clear >= 0.3 * fit->total && high >= 1.6 * low && high - low > least &&
+		       sqrt(fit->design_variance) > (high - low) / 5;
 	cost->span.first = cost->varied ? first : 0;
+}
+
+/*
+ * An interrupt that waits for a stall to end adds time, and no work, to one window and takes it
+ * from another. That flattens the line by the share of the lengths' variance that it adds.
+ */
+static void doubt_flattening(const struct fit *fit, u32 function, u32 last_bin,
+			     struct intercepts *slope)
+{
+	double variance = length_variance(fit, function, last_bin, -1), excess;
+
+	if (!counter__is_time(fit->input->counters[0]) || !(variance > fit->design_variance))
+		return;
+	excess = 3 * fit->mean_length * (variance / fit->design_variance - 1);
+	for (u32 i = 1; i < fit->nr; i++) {
+		for (u32 j = 1; j < fit->nr; j++)
+			slope->value.covariance[i][j] +=
+				excess * slope->rates[i] * excess * slope->rates[j];
+	}
 }
 
 static void collect_slopes(struct fit *fit, struct span span)
@@ -125,6 +166,7 @@ static void collect_slopes(struct fit *fit, struct span span)
 
 		if (visits.is_short || !evidence__slope(&slope, ledger, function, visits.span))
 			continue;
+		doubt_flattening(fit, function, span.last, &slope);
 		*array__add(&fit->slopes) = (struct slope){ function, at };
 		array__extend(&fit->doubles, at + size + fit->nr);
 		gaussian__pack(&slope.value, fit->doubles.items + at);
@@ -335,7 +377,7 @@ void cost__estimate(struct cost *cost, const struct cost_input *input)
 	} else {
 		settle_fixed(cost, &fit);
 		if (cost->longest < 3 * cost->shortest)
-			cost->shortest = cost->longest = moments__sum(&all, 0) / fit.total;
+			cost->shortest = cost->longest = fit.mean_length;
 	}
 	estimate_own(cost, &fit);
 	if (fit.slopes.count)

@@ -25,6 +25,12 @@ static const struct generic {
 	{ { "branch-misses", "br_mis_pred_retired", "br_misp_retired.all_branches" },
 	  PERF_COUNT_HW_BRANCH_MISSES,
 	  COUNTER_HARDWARE },
+	{ { "stalled-cycles-frontend", "idle-cycles-frontend" },
+	  PERF_COUNT_HW_STALLED_CYCLES_FRONTEND,
+	  COUNTER_HARDWARE },
+	{ { "stalled-cycles-backend", "idle-cycles-backend" },
+	  PERF_COUNT_HW_STALLED_CYCLES_BACKEND,
+	  COUNTER_HARDWARE },
 };
 
 static const struct generic *find_generic(const struct recorded_event *event)

@@ -7,6 +7,13 @@
 
 #include "util/base/text.h"
 
+/* How each family of cores counts the issue slots that top-down divides up. */
+#define ICELAKE_SLOTS "topdown.slots_p"
+#define ATOM_SLOTS "(topdown-fe-bound + topdown-be-bound + topdown-bad-spec + topdown-retiring)"
+#define ARM_SLOTS "(stall_slot_frontend + stall_slot_backend + op_spec)"
+#define ZEN4_SLOTS "(6 * cycles)"
+#define SKYLAKE_SLOTS "(4 * cycles)"
+
 static const struct metric_definition builtins[] = {
 	{ "cpi", "CPI", "cycles / instructions", false, NULL },
 	{ "branch_miss_rate", "Branch miss", "branch-misses / branches", true, "branch" },
@@ -17,6 +24,45 @@ static const struct metric_definition builtins[] = {
 	{ "itlb_mpki", "iTLB MPKI", "1000 * iTLB-load-misses / instructions", false, "tlb" },
 	{ "frontend_stalls", "Front stall", "stalled-cycles-frontend / cycles", true, "stalls" },
 	{ "backend_stalls", "Back stall", "stalled-cycles-backend / cycles", true, "stalls" },
+	/* Intel, from Ice Lake */
+	{ "frontend_bound", "Frontend", "idq_bubbles.core / " ICELAKE_SLOTS, true, "topdown" },
+	{ "backend_bound", "Backend", "topdown.backend_bound_slots / " ICELAKE_SLOTS, true,
+	  "topdown" },
+	{ "bad_speculation", "Bad spec",
+	  "1 - (idq_bubbles.core + topdown.backend_bound_slots + uops_retired.slots) "
+	  "/ " ICELAKE_SLOTS,
+	  true, "topdown" },
+	{ "retiring", "Retiring", "uops_retired.slots / " ICELAKE_SLOTS, true, "topdown" },
+	/* Intel efficiency cores */
+	{ "frontend_bound", "Frontend", "topdown-fe-bound / " ATOM_SLOTS, true, "topdown" },
+	{ "backend_bound", "Backend", "topdown-be-bound / " ATOM_SLOTS, true, "topdown" },
+	{ "bad_speculation", "Bad spec", "topdown-bad-spec / " ATOM_SLOTS, true, "topdown" },
+	{ "retiring", "Retiring", "topdown-retiring / " ATOM_SLOTS, true, "topdown" },
+	/* Arm, from v8.4 */
+	{ "frontend_bound", "Frontend", "stall_slot_frontend / " ARM_SLOTS, true, "topdown" },
+	{ "backend_bound", "Backend", "stall_slot_backend / " ARM_SLOTS, true, "topdown" },
+	{ "bad_speculation", "Bad spec", "(op_spec - op_retired) / " ARM_SLOTS, true, "topdown" },
+	{ "retiring", "Retiring", "op_retired / " ARM_SLOTS, true, "topdown" },
+	/* AMD Zen 4 */
+	{ "frontend_bound", "Frontend",
+	  "de_no_dispatch_per_slot.no_ops_from_frontend / " ZEN4_SLOTS, true, "topdown" },
+	{ "backend_bound", "Backend", "de_no_dispatch_per_slot.backend_stalls / " ZEN4_SLOTS, true,
+	  "topdown" },
+	{ "bad_speculation", "Bad spec", "(de_src_op_disp.all - ex_ret_ops) / " ZEN4_SLOTS, true,
+	  "topdown" },
+	{ "retiring", "Retiring", "ex_ret_ops / " ZEN4_SLOTS, true, "topdown" },
+	/* Intel, Sandy Bridge to Skylake, with the whole core to one thread */
+	{ "frontend_bound", "Frontend", "idq_uops_not_delivered.core / " SKYLAKE_SLOTS, true,
+	  "topdown" },
+	{ "backend_bound", "Backend",
+	  "1 - (idq_uops_not_delivered.core + uops_issued.any + 4 * int_misc.recovery_cycles) "
+	  "/ " SKYLAKE_SLOTS,
+	  true, "topdown" },
+	{ "bad_speculation", "Bad spec",
+	  "(uops_issued.any - uops_retired.retire_slots + 4 * int_misc.recovery_cycles) "
+	  "/ " SKYLAKE_SLOTS,
+	  true, "topdown" },
+	{ "retiring", "Retiring", "uops_retired.retire_slots / " SKYLAKE_SLOTS, true, "topdown" },
 };
 
 const struct metric_definition *metrics__builtin(size_t index)

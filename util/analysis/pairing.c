@@ -15,10 +15,11 @@ struct stream {
 /* The previous sample of a run of group reads. */
 struct series {
 	u64 at;
-	u64 long_delta;	       /* 0 unless it ended a long interval */
-	u64 long_end, spacing; /* the leader's count at the latest long sample, and since the one
-				  before */
-	u64 idle;	       /* time enabled but not running */
+	u64 long_delta; /* 0 unless it ended a long interval */
+	/* Of the latest long interval: the leader's count at its end, its length, and the
+	 * distance from the end of the one before. */
+	u64 long_end, length, spacing;
+	u64 idle; /* time enabled but not running */
 	u32 thread;
 	u16 cpumode;
 	u64 counts[];
@@ -183,7 +184,8 @@ static void read_group(struct pairing *pairing, const struct stream *stream,
 		u64 keep = series->at && verdict == VERDICT_USED ? UINT64_MAX : 0;
 		u64 spacing = series->counts[0] - series->long_end;
 
-		group->on_time += spacing == series->spacing;
+		group->on_time += spacing == series->spacing || deltas[0] == series->length;
+		series->length = deltas[0];
 		series->spacing = spacing;
 		series->long_end = series->counts[0];
 		series->long_delta = deltas[0];

@@ -31,7 +31,7 @@ struct group {
 	u32 events[GROUP_MAX];
 	u64 period; /* 0 in frequency mode, which has no windows */
 	u64 samples, windows;
-	u64 on_time; /* long samples exactly as far from the one before as that was from its own */
+	u64 on_time; /* long samples that came after exactly as many events as the one before */
 	/* Sums over the long intervals that nothing disturbed. */
 	u64 nr_long;
 	u64 long_sums[GROUP_MAX];

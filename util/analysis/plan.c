@@ -177,7 +177,22 @@ static double overall_value(const struct planner *planner, const struct metric_p
 	return isfinite(value) ? value : NAN;
 }
 
-/* Adds the metric for each core type that can give it, and returns how many did. */
+/* How many core types have the metric already; SIZE_MAX if this one is among them. */
+static size_t count_namesakes(const struct table *table, const char *name, const char *core_type)
+{
+	size_t length = strlen(name), count = 0;
+
+	array__for_each (metric, &table->metrics) {
+		if (strncmp(metric->name, name, length) != 0 || !strchr("@", metric->name[length]))
+			continue;
+		if (core_type__same(metric->core_type, core_type))
+			return SIZE_MAX;
+		count++;
+	}
+	return count;
+}
+
+/* Adds the metric for each core type that can give it and lacks it, and returns how many did. */
 static size_t add_metric(struct planner *planner, const struct metric_definition *definition,
 			 const struct expression *expression)
 {
@@ -185,17 +200,20 @@ static size_t add_metric(struct planner *planner, const struct metric_definition
 	size_t added = 0;
 
 	array__for_each (type, &planner->core_types) {
+		size_t namesakes = count_namesakes(planner->table, definition->name, type->name);
 		struct metric_plan metric = { .expression = *expression };
 
 		find_group(planner, type->name, &metric);
 		metric.by_ratio = find_sources(planner, type->name, &metric);
-		if (!metric.by_windows && !metric.by_ratio)
+		if (namesakes == SIZE_MAX || (!metric.by_windows && !metric.by_ratio))
 			continue;
+		added++;
 		*array__add(&planner->plan->metrics) = metric;
 		*array__add(&planner->table->metrics) = (struct table_metric){
-			.name = added++ && type->name ? arena__printf(arena, "%s@%s",
-								      definition->name, type->name)
-						      : arena__strdup(arena, definition->name),
+			.name = namesakes && type->name
+					? arena__printf(arena, "%s@%s", definition->name,
+							type->name)
+					: arena__strdup(arena, definition->name),
 			.title = arena__strdup(arena, definition->title),
 			.formula = arena__strdup(arena, definition->formula),
 			.core_type = type->name ? arena__strdup(arena, type->name) : NULL,
@@ -213,15 +231,13 @@ static size_t add_metric(struct planner *planner, const struct metric_definition
 	return added;
 }
 
-static bool is_defined(const struct planner *planner, const char *name)
+static bool is_requested(const struct planner *planner, const char *name)
 {
-	struct error unused;
-
 	array__for_each (request, &planner->input->requests->list) {
 		if (!strcasecmp(request->name, name))
 			return true;
 	}
-	return table__find_metric(planner->table, name, &unused) != NO_INDEX;
+	return false;
 }
 
 /* Our metrics mean what they say only over hardware events that count the same code. */
@@ -247,7 +263,7 @@ static void add_builtins(struct planner *planner)
 		struct expression expression;
 		struct error absent;
 
-		if (!is_defined(planner, definition->name) &&
+		if (!is_requested(planner, definition->name) &&
 		    !expression__parse(&expression, definition->formula, planner->input->counters,
 				       &absent) &&
 		    suits_builtin(planner, &expression))

@@ -30,7 +30,7 @@ struct figure {
 };
 
 struct table_metric {
-	const char *name; /* "cpi"; "cpi@cpu_atom" on all core types but the busiest */
+	const char *name; /* "cpi"; "cpi@cpu_atom" on all core types but the busiest that has it */
 	const char *title;
 	const char *formula;
 	const char *core_type; /* NULL unless the CPU is hybrid */
