@@ -285,6 +285,15 @@ static int compare_lines(const void *left, const void *right)
 		       ((const struct line_samples *)right)->key);
 }
 
+static bool has_samples(const struct annotation *annotation, const u64 *samples)
+{
+	for (size_t i = 0; samples && i < annotation->events.count; i++) {
+		if (samples[i])
+			return true;
+	}
+	return false;
+}
+
 static void add_line(struct builder *builder, struct line_samples line)
 {
 	struct annotation *annotation = builder->annotation;
@@ -303,7 +312,7 @@ static void add_line(struct builder *builder, struct line_samples line)
 			*array__add(&annotation->notes) =
 				arena__printf(&annotation->arena, "No source: %s", problem);
 	}
-	if (text || line.samples)
+	if (text || has_samples(annotation, line.samples))
 		*array__add(&annotation->lines) =
 			(struct annotated_line){ path, (u32)line.key, text, line.loop,
 						 line.samples ?: new_samples(annotation) };

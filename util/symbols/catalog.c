@@ -5,6 +5,7 @@
 
 #include "util/symbols/build-id.h"
 #include "util/symbols/demangle.h"
+#include "util/symbols/text-lines.h"
 
 /* It has no padding, as all its bytes are hashed. */
 struct key {
@@ -129,25 +130,20 @@ u32 catalog__unresolved(struct catalog *catalog, struct object *object)
 
 u32 catalog__function_at(struct catalog *catalog, struct object *object, u64 address)
 {
-	struct span *span = symbol_table__find(&object->symbols, address);
-	struct symbol *symbol;
+	struct symbol *symbol = symbol_table__find(&object->symbols, address);
 
-	if (!span)
+	if (!symbol)
 		return catalog__unresolved(catalog, object);
-	if (span->function != NO_INDEX)
-		return span->function;
-	symbol = &object->symbols.symbols.items[span->symbol];
 	if (symbol->function == NO_INDEX) {
 		struct function_info info = { .object = object->number,
 					      .resolved = true,
 					      .address = symbol->start,
 					      .size = symbol->size };
 
-		symbol->function =
-			add_function(catalog, (struct function){ info, symbol->name, symbol->plt });
+		symbol->function = add_function(
+			catalog, (struct function){ info, symbol->name, symbol->kind });
 	}
-	span->function = symbol->function;
-	return span->function;
+	return symbol->function;
 }
 
 /* Two static functions of one name differ in where they are declared. */
@@ -162,7 +158,7 @@ u32 catalog__inlined(struct catalog *catalog, const struct object *object,
 
 	if (index == catalog->inlined_functions.count)
 		*array__add(&catalog->inlined_functions) = add_function(
-			catalog, (struct function){ info, frame->linkage_name, false });
+			catalog, (struct function){ info, frame->linkage_name, SYMBOL_FUNCTION });
 	return catalog->inlined_functions.items[index];
 }
 
@@ -191,7 +187,10 @@ struct function_info catalog__describe(struct catalog *catalog, u32 number)
 		if (object->kind == OBJECT_UNKNOWN)
 			catalog__warn(catalog, object__hint(object));
 		info->linkage_name = function->symbol;
-		if (function->plt)
+		if (function->kind == SYMBOL_LISTED)
+			info->linkage_name = arena__copy(&catalog->names, function->symbol,
+							 word_length(function->symbol));
+		else if (function->kind == SYMBOL_STUB)
 			info->linkage_name =
 				arena__printf(&catalog->names, "%s@plt", function->symbol);
 		info->name = catalog__demangle(catalog, info->linkage_name);

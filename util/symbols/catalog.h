@@ -13,7 +13,7 @@
 struct function {
 	struct function_info info; /* its names are NULL until they are asked for */
 	const char *symbol;
-	bool plt;
+	enum symbol_kind kind;
 };
 
 struct catalog {

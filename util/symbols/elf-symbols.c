@@ -80,6 +80,8 @@ static bool names_code(const GElf_Sym *entry, const char *name)
 
 static enum binding binding_of(const GElf_Sym *entry)
 {
+	if (!entry->st_size)
+		return BINDING_LABEL;
 	switch (GELF_ST_BIND(entry->st_info)) {
 	case STB_WEAK:
 		return BINDING_WEAK;
@@ -93,19 +95,15 @@ static enum binding binding_of(const GElf_Sym *entry)
 static void add_symbol(const struct elf_file *file, const GElf_Sym *entry, const char *name,
 		       struct code_section code, struct symbol_table *table)
 {
-	struct symbol symbol = { .start = entry->st_value, .name = name };
+	u64 start = entry->st_value + (file->header.e_type == ET_REL ? code.start : 0);
+	bool is_resolver = GELF_ST_TYPE(entry->st_info) == STT_GNU_IFUNC;
 
-	if (file->header.e_type == ET_REL)
-		symbol.start += code.start;
 	if (file->header.e_machine == EM_ARM)
-		symbol.start &= ~1ULL; /* the Thumb bit */
-	if (symbol.start < code.start || symbol.start >= code.end || !names_code(entry, name))
+		start &= ~1ULL; /* the Thumb bit */
+	if (start < code.start || start >= code.end || !names_code(entry, name))
 		return;
-	symbol.unsized = !entry->st_size;
-	symbol.size = entry->st_size ?: code.end - symbol.start;
-	symbol.binding = binding_of(entry);
-	symbol.indirect = GELF_ST_TYPE(entry->st_info) == STT_GNU_IFUNC;
-	symbol_table__add(table, symbol);
+	symbol_table__add(table, start, entry->st_size ?: code.end - start, name, binding_of(entry),
+			  is_resolver ? SYMBOL_RESOLVER : SYMBOL_FUNCTION);
 }
 
 bool elf_symbols__add(const struct elf_file *file, const char *section, struct symbol_table *table)

@@ -39,23 +39,23 @@ void jit_map__parse(char *text, struct symbol_table *table)
 	struct range_pool pool = { 0 };
 	struct range_map code = { 0 };
 	struct range range = { 0 };
+	struct line line;
 
-	text = first_line(text);
-	for (char *line; (line = take_line(&text));) {
+	for (const char *rest = first_line(text); take_line(&rest, &line);) {
 		u64 start, size;
 
-		if (take_hex(&line, &start) && take_hex(&line, &size)) {
+		if (line__take_hex(&line, &start) && line__take_hex(&line, &size)) {
 			range_map__set(&code, &pool, start, size, names.count);
-			*array__add(&names) = line;
+			*array__add(&names) = line.at;
+			text[line.end - text] = '\0';
 		}
 	}
 	while (range.end != UINT64_MAX) {
 		range = range_map__find(&code, range.end);
 		if (range.value < names.count)
-			symbol_table__add(table,
-					  (struct symbol){ .start = range.start,
-							   .size = range.end - range.start,
-							   .name = names.items[range.value] });
+			symbol_table__add(table, range.start, range.end - range.start,
+					  names.items[range.value], BINDING_GLOBAL,
+					  SYMBOL_FUNCTION);
 	}
 	range_pool__release(&pool);
 	array__release(&names);

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/symbols/kallsyms.h"
 
+#include <sys/mman.h>
+
+#include "util/symbols/regular-file.h"
 #include "util/symbols/text-lines.h"
 
 enum {
@@ -8,46 +11,77 @@ enum {
 	FUNCTION_SIZE_LIMIT = 256 << 10
 };
 
+static bool is_word(const char *text, const char *word)
+{
+	size_t length = strlen(word);
+
+	return !strncmp(text, word, length) && (u8)text[length] <= ' ';
+}
+
+/* Leaves the line at the name. */
+static inline bool take_function(struct line *line, u64 *address)
+{
+	char type;
+
+	if (!line__take_hex(line, address) || !*address || line->end - line->at < 3)
+		return false;
+	type = (char)(*line->at++ | ' ');
+	if ((type != 't' && type != 'w') || !isblank((u8)*line->at))
+		return false;
+	line__skip_space(line);
+	return *line->at != '$';
+}
+
+static const char *module_after(const char *name)
+{
+	const char *rest = name + word_length(name);
+
+	return rest + strspn(rest, " \t");
+}
+
 static bool ends_code(const char *name)
 {
-	return name[0] == '_' && (!strcmp(name, "_etext") || !strcmp(name, "_einittext"));
+	return name[1] == 'e' && (is_word(name, "_etext") || is_word(name, "_einittext"));
 }
 
-static void add_line(struct kallsyms *kallsyms, char *line)
+static void add_line(struct kallsyms *kallsyms, struct line line)
 {
-	struct symbol symbol = { .unsized = true };
-	char *name, *module;
+	bool in_module = line.at < line.end && line.end[-1] == ']';
+	u64 start;
 
-	if (!take_hex(&line, &symbol.start) || !symbol.start || !line[0] ||
-	    !strchr("tTwW", line[0]) || !isblank((u8)line[1]))
-		return;
-	symbol.name = name = line + 1 + strspn(line + 1, " \t");
-	module = name + strcspn(name, " \t");
-	symbol.size = FUNCTION_SIZE_LIMIT;
-	if (name[0] == '$')
-		return;
-	if (!*module) {
-		if (ends_code(name))
-			symbol.size = 1;
-		symbol_table__add(&kallsyms->core, symbol);
-		return;
-	}
-	*module = '\0';
 	/* BPF programs come and go, and a recording lists those of its own time. */
-	if (strcmp(kallsyms__module_of(&symbol), "[bpf]") != 0)
-		symbol_table__add(&kallsyms->modules, symbol);
+	if (!take_function(&line, &start) || (in_module && is_word(module_after(line.at), "[bpf]")))
+		return;
+	symbol_table__add(in_module ? &kallsyms->modules : &kallsyms->core, start,
+			  ends_code(line.at) ? 1 : FUNCTION_SIZE_LIMIT, line.at, BINDING_LABEL,
+			  SYMBOL_LISTED);
 }
 
-struct kallsyms *kallsyms__parse(char *text, const char *path, struct error *err)
+/* Mapping saves a third of the time, and serves if the file's last page has room for a NUL. */
+static void load_text(struct kallsyms *kallsyms, int fd, const char *path, struct error *err)
 {
-	CLEANUP(kallsyms__free_at_exit) struct kallsyms *kallsyms = NULL;
+	struct stat status;
+	size_t size;
 
-	if (!text)
+	if (!fstat(fd, &status) && status.st_size % getpagesize()) {
+		kallsyms->text = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+		if (kallsyms->text != MAP_FAILED) {
+			kallsyms->mapped_size = status.st_size;
+			return;
+		}
+	}
+	kallsyms->text = read_to_end(fd, path, &size, err);
+}
+
+struct kallsyms *kallsyms__read(int fd, const char *path, struct error *err)
+{
+	CLEANUP(kallsyms__free_at_exit) struct kallsyms *kallsyms = xcalloc(1, sizeof(*kallsyms));
+	struct line line;
+
+	load_text(kallsyms, fd, path, err);
+	if (!kallsyms->text)
 		return NULL;
-	kallsyms = xcalloc(1, sizeof(*kallsyms));
-	kallsyms->text = text;
-	text = first_line(text);
-	for (char *line; (line = take_line(&text));)
+	for (const char *text = first_line(kallsyms->text); take_line(&text, &line);)
 		add_line(kallsyms, line);
 	if (!kallsyms->core.symbols.count) {
 		error__set(err,
@@ -56,6 +90,7 @@ struct kallsyms *kallsyms__parse(char *text, const char *path, struct error *err
 			   path);
 		return NULL;
 	}
+	symbol_table__finish(&kallsyms->core);
 	symbol_table__finish(&kallsyms->modules);
 	return TAKE(kallsyms);
 }
@@ -66,22 +101,32 @@ void kallsyms__free(struct kallsyms *kallsyms)
 		return;
 	symbol_table__release(&kallsyms->core);
 	symbol_table__release(&kallsyms->modules);
-	free(kallsyms->text);
+	if (kallsyms->mapped_size)
+		munmap(kallsyms->text, kallsyms->mapped_size);
+	else
+		free(kallsyms->text);
 	free(kallsyms);
 }
 
+/* From the text, as the tables have dropped all but one name of each address. */
 u64 kallsyms__address(const struct kallsyms *kallsyms, const char *name)
 {
-	array__for_each (symbol, &kallsyms->core.symbols) {
-		if (!strcmp(symbol->name, name))
-			return symbol->start;
+	struct line line;
+	u64 address;
+
+	for (const char *text = first_line(kallsyms->text); take_line(&text, &line);) {
+		if (take_function(&line, &address) && line.end[-1] != ']' && is_word(line.at, name))
+			return address;
 	}
 	return 0;
 }
 
-const char *kallsyms__module_of(const struct symbol *symbol)
+char *kallsyms__module_of(const struct symbol *symbol)
 {
-	const char *rest = symbol->name + strlen(symbol->name) + 1;
+	return xstrndup(module_after(symbol->name), word_length(module_after(symbol->name)));
+}
 
-	return rest + strspn(rest, " \t");
+bool kallsyms__is_in_module(const struct symbol *symbol, const char *module)
+{
+	return is_word(module_after(symbol->name), module);
 }

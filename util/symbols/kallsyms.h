@@ -6,18 +6,19 @@
 #include "util/symbols/symbol-table.h"
 
 struct kallsyms {
-	char *text;		  /* the names point into it */
-	struct symbol_table core; /* not finished, so it still has every alias */
-	struct symbol_table modules;
+	char *text; /* the names point into it */
+	size_t mapped_size;
+	struct symbol_table core, modules;
 };
 
-/* Takes `text`, which may be NULL after a failure. Fails if it gives no function an address. */
-struct kallsyms *kallsyms__parse(char *text, const char *path, struct error *err);
+/* Reads from where `fd` stands, which may be a pipe. Fails if no function has an address. */
+struct kallsyms *kallsyms__read(int fd, const char *path, struct error *err);
 void kallsyms__free(struct kallsyms *kallsyms);
 DEFINE_FREE_AT_EXIT(kallsyms)
 
-/* The address of a function outside the modules, or 0. */
+/* The address of a symbol outside the modules, or 0. */
 u64 kallsyms__address(const struct kallsyms *kallsyms, const char *name);
 
-/* "[ext4]", for a symbol in `modules`. */
-const char *kallsyms__module_of(const struct symbol *symbol);
+/* For a symbol in `modules`. The name is such as "[ext4]", and the caller frees it. */
+ALLOCATES char *kallsyms__module_of(const struct symbol *symbol);
+bool kallsyms__is_in_module(const struct symbol *symbol, const char *module);

@@ -21,21 +21,21 @@ enum {
 static struct kallsyms *read_named_kallsyms(const char *path, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	size_t size;
 
 	if (fd < 0) {
 		error__set_errno(err, "cannot open %s", path);
 		return NULL;
 	}
-	return kallsyms__parse(read_to_end(fd, path, &size, err), path, err);
+	return kallsyms__read(fd, path, err);
 }
 
 static struct kallsyms *read_kallsyms(const char *path)
 {
 	struct error ignored;
-	size_t size;
+	struct stat status;
+	AUTO_CLOSE int fd = regular_file__open(path, &status, &ignored);
 
-	return kallsyms__parse(regular_file__read(path, &size, &ignored), path, &ignored);
+	return fd < 0 ? NULL : kallsyms__read(fd, path, &ignored);
 }
 
 int kernel__open_files(struct kernel *kernel, const char *vmlinux, const char *kallsyms,
@@ -219,16 +219,13 @@ static bool load_vmlinux(struct kernel *kernel, struct elf_file *vmlinux)
 	return true;
 }
 
-static bool load_kallsyms(struct kernel *kernel, const struct kallsyms *kallsyms)
+static bool load_kallsyms(struct kernel *kernel, struct kallsyms *kallsyms)
 {
-	struct symbol_table *symbols = &kernel->image->symbols;
-
 	if (!kallsyms)
 		return false;
 	bias_towards(kernel, kallsyms, &kernel->bias);
-	array__for_each (symbol, &kallsyms->core.symbols)
-		symbol_table__add(symbols, *symbol);
-	symbol_table__finish(symbols);
+	kernel->image->symbols = kallsyms->core;
+	kallsyms->core = (struct symbol_table){ 0 };
 	return true;
 }
 
@@ -293,8 +290,9 @@ static void load_listed_module(struct kernel *kernel, struct object *module,
 	if (!listed)
 		return;
 	array__for_each (symbol, &listed->symbols) {
-		if (!strcmp(kallsyms__module_of(symbol), name)) {
-			symbol_table__add(&module->symbols, *symbol);
+		if (kallsyms__is_in_module(symbol, name)) {
+			symbol_table__add(&module->symbols, symbol->start, symbol->size,
+					  symbol->name, BINDING_LABEL, SYMBOL_LISTED);
 			in_place |= symbol->start - mapping->start < PAGE;
 		}
 	}
@@ -332,8 +330,8 @@ static struct object *find_in_part(struct kernel *kernel, const struct mapping *
 	if (!object->loaded && object->kind == OBJECT_MODULE) {
 		load_module(kernel, object, mapping);
 	} else if (!object->loaded) {
-		symbol_table__add(&object->symbols, (struct symbol){ .size = UINT32_MAX,
-								     .name = object->wanted.path });
+		symbol_table__add(&object->symbols, 0, SYMBOL_SIZE_MAX, object->wanted.path,
+				  BINDING_GLOBAL, SYMBOL_FUNCTION);
 		symbol_table__finish(&object->symbols);
 	}
 	object->loaded = true;
@@ -342,25 +340,20 @@ static struct object *find_in_part(struct kernel *kernel, const struct mapping *
 	return object;
 }
 
-static const char *module_at(const struct symbol_table *listed, const struct span *span)
-{
-	return kallsyms__module_of(&listed->symbols.items[span->symbol]);
-}
-
 /* Adds the mapping of a module that the recording does not mention, within a gap. */
 static void map_listed_module(struct kernel *kernel, u64 ip, struct range gap)
 {
 	const struct symbol_table *listed = listed_modules(kernel);
-	const struct span *first = listed ? symbol_table__find(listed, ip) : NULL, *last = first;
-	const char *name;
+	const struct symbol *first = listed ? symbol_table__find(listed, ip) : NULL, *last = first;
+	AUTO_FREE char *name = NULL;
 	u64 start;
 
 	if (!first)
 		return;
-	name = module_at(listed, first);
-	while (first > listed->spans.items && !strcmp(module_at(listed, first - 1), name))
+	name = kallsyms__module_of(first);
+	while (first > listed->symbols.items && kallsyms__is_in_module(first - 1, name))
 		first--;
-	while (last[1].size && !strcmp(module_at(listed, last + 1), name))
+	while (last[1].size && kallsyms__is_in_module(last + 1, name))
 		last++;
 	start = MAX(first->start, gap.start);
 	add_part(kernel, OBJECT_MODULE, &(struct wanted){ .path = name }, start,

@@ -6,7 +6,7 @@
 
 enum {
 	REGION_BITS = 12,
-	REGION_SHIFT = 14,
+	REGION_SHIFT = 16,
 };
 
 struct thread {

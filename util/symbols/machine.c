@@ -253,11 +253,12 @@ static u32 version_of(const struct machine *machine, u32 thread, u16 cpumode)
 	return cpumode == PERF_RECORD_MISC_GUEST_KERNEL ? machine->guest_version : 0;
 }
 
+/* Neighbouring addresses get neighbouring slots, so that one object never evicts itself. */
 static struct region *region_for(struct machine *machine, u32 version, u64 ip)
 {
-	u64 mixed = ((ip >> REGION_SHIFT) + ((u64)version << 32)) * 0x9e3779b97f4a7c15ULL;
+	u32 offset = version * 0x9e3779b9U >> (32 - REGION_BITS);
 
-	return &machine->regions[mixed >> (64 - REGION_BITS)];
+	return &machine->regions[((ip >> REGION_SHIFT) + offset) % ARRAY_SIZE(machine->regions)];
 }
 
 static __attribute__((noinline)) struct location locate_slowly(struct machine *machine, u32 thread,

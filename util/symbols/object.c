@@ -54,6 +54,15 @@ static bool add_symtab(struct object *object, const struct elf_file *file)
 	return file && elf_symbols__add(file, ".symtab", &object->symbols);
 }
 
+static size_t count_exports(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	return elf_file__section(file, ".dynsym", &header)
+		       ? header.sh_size / (header.sh_entsize ?: 1)
+		       : 0;
+}
+
 void object__read_symbols(struct object *object, struct search *search)
 {
 	object->has_symtab = add_symtab(object, object->binary) ||
@@ -63,7 +72,10 @@ void object__read_symbols(struct object *object, struct search *search)
 			object->embedded = elf_file__open_embedded(object->binary);
 			object->has_symtab = add_symtab(object, object->embedded);
 		}
-		elf_symbols__add(object->binary, ".dynsym", &object->symbols);
+		/* A whole symbol table has the exported functions too. */
+		if (object->embedded ||
+		    object->symbols.symbols.count < count_exports(object->binary))
+			elf_symbols__add(object->binary, ".dynsym", &object->symbols);
 		plt__add_stubs(object->binary, &object->symbols);
 	}
 	symbol_table__finish(&object->symbols);

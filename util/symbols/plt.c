@@ -11,7 +11,7 @@
 
 struct stubs {
 	struct hashmap slots;
-	ARRAY(struct symbol) by_slot;
+	ARRAY(struct range) by_slot;
 	struct hashmap resolvers; /* the addresses of IFUNC symbols */
 	ARRAY(const char *) resolver_names;
 };
@@ -19,7 +19,7 @@ struct stubs {
 static void add_stub(struct stubs *stubs, u64 slot, u64 start, u64 size)
 {
 	*array__at(&stubs->by_slot, hashmap__intern_u64(&stubs->slots, slot)) =
-		(struct symbol){ .start = start, .size = size, .plt = true };
+		(struct range){ .start = start, .end = start + size };
 }
 
 static u32 word_at(const u8 *bytes)
@@ -85,7 +85,7 @@ static void find_resolvers(struct stubs *stubs, const struct symbol_table *table
 	array__for_each (symbol, &table->symbols) {
 		const char **name;
 
-		if (!symbol->indirect)
+		if (symbol->kind != SYMBOL_RESOLVER)
 			continue;
 		name = array__at(&stubs->resolver_names,
 				 hashmap__intern_u64(&stubs->resolvers, symbol->start));
@@ -120,18 +120,24 @@ static void name_stubs(struct stubs *stubs, const struct elf_file *file, const c
 {
 	GElf_Shdr header;
 	Elf_Data *entries = elf_getdata(elf_file__section(file, section, &header), NULL);
+	u32 relative = file->header.e_machine == EM_X86_64 ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE;
+	int count = entries ? (int)(entries->d_size / sizeof(GElf_Rela)) : 0;
 	GElf_Rela relocation;
 
-	for (int i = 0; gelf_getrela(entries, i, &relocation); i++) {
+	/* Linkers put the relative ones first, and a large library has 400,000 of those. */
+	while (gelf_getrela(entries, --count, &relocation) &&
+	       GELF_R_TYPE(relocation.r_info) != relative) {
 		u32 index = hashmap__find_u64(&stubs->slots, relocation.r_offset);
-		struct symbol stub;
+		struct range stub;
+		const char *name;
 
 		if (index >= stubs->by_slot.count)
 			continue;
 		stub = stubs->by_slot.items[index];
-		stub.name = target_of(stubs, file->elf, &header, &relocation);
-		if (stub.name)
-			symbol_table__add(table, stub);
+		name = target_of(stubs, file->elf, &header, &relocation);
+		if (name)
+			symbol_table__add(table, stub.start, stub.end - stub.start, name,
+					  BINDING_GLOBAL, SYMBOL_STUB);
 	}
 }
 

@@ -6,16 +6,8 @@
 enum {
 	RADIX_BITS = 11,
 	RADIX = 1 << RADIX_BITS,
-	BUCKETS_PER_SPAN = 6, /* at most; enough that few buckets hold the start of two spans */
+	HINTS_PER_SYMBOL = 8, /* at most; enough that few cover the starts of two symbols */
 };
-
-void symbol_table__add(struct symbol_table *table, struct symbol symbol)
-{
-	symbol.function = NO_INDEX;
-	symbol.size = MIN(symbol.size, UINT64_MAX - symbol.start);
-	if (symbol.size)
-		*array__add(&table->symbols) = symbol;
-}
 
 /* A stable radix sort, which is several times faster than qsort on a large program's symbols. */
 static void sort_by_start(struct symbol_table *table)
@@ -54,10 +46,10 @@ static bool is_better_alias(const struct symbol *later, const struct symbol *ear
 {
 	size_t later_prefix, earlier_prefix;
 
-	if (later->plt != earlier->plt)
-		return later->plt;
-	if (later->unsized || earlier->unsized)
-		return earlier->unsized;
+	if (later->kind == SYMBOL_STUB || earlier->kind == SYMBOL_STUB)
+		return later->kind == SYMBOL_STUB;
+	if (later->binding == BINDING_LABEL && earlier->binding == BINDING_LABEL)
+		return true;
 	if (later->binding != earlier->binding)
 		return later->binding > earlier->binding;
 	later_prefix = strspn(later->name, "_");
@@ -84,98 +76,68 @@ static void drop_aliases_and_labels(struct symbol_table *table)
 				*last = symbols[i];
 			continue;
 		}
-		if (last->unsized)
-			last->size = MIN(last->size, symbols[i].start - last->start);
+		if (last->binding == BINDING_LABEL)
+			last->size = MIN((u64)last->size, symbols[i].start - last->start);
 		covered = MAX(covered, end_of(last));
-		if (!symbols[i].unsized || symbols[i].start >= covered)
+		if (symbols[i].binding != BINDING_LABEL || symbols[i].start >= covered)
 			*++last = symbols[i];
 	}
 	table->symbols.count = last - symbols + 1;
 }
 
-static void add_span(struct symbol_table *table, u64 start, u64 end, u32 symbol)
-{
-	*array__add(&table->spans) = (struct span){ start, end - start, NO_INDEX, symbol };
-}
-
-/* Where symbols overlap, an address belongs to the one that starts last. */
-static void make_spans(struct symbol_table *table)
-{
-	const struct symbol *symbols = table->symbols.items;
-	size_t count = table->symbols.count, depth = 0;
-	AUTO_FREE u32 *open = xreallocarray(NULL, count, sizeof(*open));
-
-	for (size_t i = 0; i < count; i++) {
-		u64 next = i + 1 < count ? symbols[i + 1].start : UINT64_MAX;
-
-		open[depth++] = i;
-		for (u64 at = symbols[i].start; depth && at < next;) {
-			u64 end = end_of(&symbols[open[depth - 1]]);
-
-			if (end > at) {
-				add_span(table, at, MIN(end, next), open[depth - 1]);
-				at = MIN(end, next);
-			}
-			depth -= end <= next;
-		}
-	}
-}
-
-static void make_buckets(struct symbol_table *table)
-{
-	const struct span *last = &table->spans.items[table->spans.count - 1];
-	size_t count, span = 0;
-
-	table->base = table->spans.items[0].start;
-	table->size = last->start + last->size - table->base;
-	while (table->size >> table->shift > BUCKETS_PER_SPAN * table->spans.count)
-		table->shift++;
-	add_span(table, UINT64_MAX, UINT64_MAX, NO_INDEX);
-	count = ((table->size - 1) >> table->shift) + 1;
-	table->buckets = xreallocarray(NULL, count + 1, sizeof(*table->buckets));
-	for (size_t i = 0; i < count; i++) {
-		while (table->spans.items[span + 1].start <= table->base + (i << table->shift))
-			span++;
-		table->buckets[i] = span;
-	}
-	table->buckets[count] = table->spans.count - 2;
-}
-
 void symbol_table__finish(struct symbol_table *table)
 {
+	u64 end = 0;
+
 	if (!table->symbols.count)
 		return;
 	sort_by_start(table);
 	drop_aliases_and_labels(table);
-	make_spans(table);
-	make_buckets(table);
+	array__add(&table->symbols)->start = UINT64_MAX;
+	table->symbols.count--;
+	array__for_each (symbol, &table->symbols) {
+		if (end_of(symbol) > symbol[1].start)
+			range_map__set(&table->enclosing, &table->pool, symbol->start, symbol->size,
+				       symbol - table->symbols.items);
+		end = MAX(end, end_of(symbol));
+	}
+	table->base = table->symbols.items[0].start;
+	table->size = end - table->base;
+	while (table->size >> table->shift > HINTS_PER_SYMBOL * table->symbols.count)
+		table->shift++;
+	table->hints = xcalloc((table->size >> table->shift) + 1, sizeof(*table->hints));
 }
 
 void symbol_table__release(struct symbol_table *table)
 {
-	free(table->buckets);
-	array__release(&table->spans);
+	free(table->hints);
 	array__release(&table->symbols);
+	range_pool__release(&table->pool);
 	*table = (struct symbol_table){ 0 };
 }
 
-struct span *symbol_table__find(const struct symbol_table *table, u64 address)
+static struct symbol *search_and_hint(const struct symbol_table *table, u64 address)
 {
-	struct span *spans = table->spans.items;
-	size_t bucket, low, high;
+	struct symbol *symbol = table->symbols.items;
+	size_t hint = (address - table->base) >> table->shift;
+
+	for (size_t count = table->symbols.count; count > 1; count -= count / 2)
+		symbol += symbol[count / 2].start <= address ? count / 2 : 0;
+	table->hints[hint] = symbol - table->symbols.items -
+			     (symbol->start - table->base > hint << table->shift);
+	return symbol;
+}
+
+struct symbol *symbol_table__find(const struct symbol_table *table, u64 address)
+{
+	struct symbol *symbol;
+	u32 outer;
 
 	if (address - table->base >= table->size)
 		return NULL;
-	bucket = (address - table->base) >> table->shift;
-	low = table->buckets[bucket];
-	high = table->buckets[bucket + 1];
-	while (low < high) {
-		size_t middle = (low + high + 1) / 2;
-
-		if (spans[middle].start <= address)
-			low = middle;
-		else
-			high = middle - 1;
-	}
-	return address - spans[low].start < spans[low].size ? &spans[low] : NULL;
+	symbol = symbol_table__hinted(table, address) ?: search_and_hint(table, address);
+	if (address < end_of(symbol))
+		return symbol;
+	outer = range_map__find(&table->enclosing, address).value;
+	return outer == NO_INDEX ? NULL : &table->symbols.items[outer];
 }

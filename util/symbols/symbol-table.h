@@ -2,61 +2,91 @@
 /*
  * One object's functions by address. Add symbols in any order, finish the table, then search it.
  * A zeroed table is empty, and can be searched.
+ *
+ * A large object has 100,000 symbols, of which a recording touches few. So the cost of loading one
+ * is the memory that it fills: symbols are small, and the index is filled in only where it is used.
  */
 #pragma once
 
 #include "util/base/array.h"
+#include "util/symbols/range-map.h"
+
+enum {
+	SYMBOL_SIZE_MAX = (1 << 26) - 1
+};
 
 /* Of several names for one address, the one with the highest binding is shown. */
 enum binding {
+	BINDING_LABEL, /* it ends at the next symbol, and its size is only a limit */
 	BINDING_WEAK,
 	BINDING_LOCAL,
 	BINDING_GLOBAL,
 };
 
-struct symbol {
-	u64 start, size;
-	const char *name; /* borrowed */
-	u32 function;	  /* its number in the machine, NO_INDEX until it has one */
-	u8 binding;
-	bool unsized;  /* it ends at the next symbol, and `size` is only a limit */
-	bool indirect; /* an IFUNC: the code that picks the function */
-	bool plt;      /* a stub that leads to `name` */
+enum symbol_kind {
+	SYMBOL_FUNCTION,
+	SYMBOL_RESOLVER, /* an IFUNC: the code that picks the function */
+	SYMBOL_STUB,	 /* in the PLT, leading to `name` */
+	SYMBOL_LISTED,	 /* in kallsyms, so that white space ends `name` */
 };
 
-/* Addresses that belong to one symbol. A symbol with another inside it has two spans. */
-struct span {
-	u64 start, size;
-	u32 function; /* a copy of the symbol's, or NO_INDEX */
-	u32 symbol;
+struct symbol {
+	u64 start;
+	const char *name; /* borrowed */
+	u32 size : 26;
+	u32 binding : 2;
+	u32 kind : 4;
+	u32 function; /* its number in the machine, NO_INDEX until it has one */
 };
 
 struct symbol_table {
-	u64 base, size; /* the addresses from the first span to the end of the last */
+	u64 base, size; /* the addresses from the first symbol to the end of the last */
 	u32 shift;
-	u32 *buckets;		  /* by (address - base) >> shift: the last span to start by then */
-	ARRAY(struct span) spans; /* in order, with one more at the end that holds nothing */
+	u32 *hints; /* by (address - base) >> shift: that symbol or the next was last found there */
+	/* Once finished, in order, and followed by one that is not counted and holds nothing. */
 	ARRAY(struct symbol) symbols;
+	struct range_pool pool;
+	struct range_map enclosing; /* to the symbols that have others inside them */
 };
 
-void symbol_table__add(struct symbol_table *table, struct symbol symbol);
+static inline void symbol_table__add(struct symbol_table *table, u64 start, u64 size,
+				     const char *name, enum binding binding, enum symbol_kind kind)
+{
+	size = MIN(MIN(size, SYMBOL_SIZE_MAX), UINT64_MAX - start);
+	if (unlikely(table->symbols.count == table->symbols.capacity)) {
+		array__extend(&table->symbols, table->symbols.count + 1);
+		table->symbols.count--;
+	}
+	table->symbols.items[table->symbols.count] =
+		(struct symbol){ start, name, size, binding, kind, NO_INDEX };
+	table->symbols.count += size != 0;
+}
+
 void symbol_table__finish(struct symbol_table *table);
 void symbol_table__release(struct symbol_table *table);
 
-/* NULL between functions. */
-struct span *symbol_table__find(const struct symbol_table *table, u64 address);
+/* NULL between functions. Where symbols overlap, the one that starts last. */
+struct symbol *symbol_table__find(const struct symbol_table *table, u64 address);
 
-/*
- * The function at an address, in constant time. NO_INDEX if there is none, if it has no number yet,
- * or if several functions start within a few bytes: symbol_table__find decides then.
- */
+/* For an address in the table's range: the last symbol to start by then, or NULL if in doubt. */
+static inline struct symbol *symbol_table__hinted(const struct symbol_table *table, u64 address)
+{
+	size_t hint = table->hints[(address - table->base) >> table->shift];
+	struct symbol *symbol = table->symbols.items;
+
+	/* Written as a sum of indices, which compiles without a branch that could be mispredicted. */
+	symbol += hint + (address >= symbol[hint + 1].start);
+	return likely(address >= symbol->start && address < symbol[1].start) ? symbol : NULL;
+}
+
+/* The function at an address, in constant time; or NO_INDEX, and symbol_table__find decides. */
 static inline u32 symbol_table__guess(const struct symbol_table *table, u64 address)
 {
-	const struct span *span;
+	const struct symbol *symbol;
 
 	if (unlikely(address - table->base >= table->size))
 		return NO_INDEX;
-	span = &table->spans.items[table->buckets[(address - table->base) >> table->shift]];
-	span += address >= span[1].start;
-	return likely(address - span->start < span->size) ? span->function : NO_INDEX;
+	symbol = symbol_table__hinted(table, address);
+	return likely(symbol && address - symbol->start < symbol->size) ? symbol->function
+									: NO_INDEX;
 }

@@ -1,43 +1,61 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Cuts the lines of a kallsyms file or a JIT map into fields, in place. */
+/* Takes the lines of a kallsyms file or a JIT map apart, without writing to them. */
 #pragma once
 
 #include <ctype.h>
 #include <string.h>
 
-#include "util/base/text.h"
+#include "util/base/types.h"
+
+/* What is left of a line, with no space at either end. White space or a NUL follows it. */
+struct line {
+	const char *at, *end;
+};
 
 /* Skips the byte order mark that some editors add. */
-static inline char *first_line(char *text)
+static inline const char *first_line(const char *text)
 {
 	return strncmp(text, "\xef\xbb\xbf", 3) ? text : text + 3;
 }
 
-/* The next line without its surrounding space, or NULL at the end. */
-static inline char *take_line(char **text)
+static inline void line__skip_space(struct line *line)
 {
-	char *line = *text, *end;
-
-	if (!*line)
-		return NULL;
-	end = strchrnul(line, '\n');
-	*text = *end ? end + 1 : end;
-	*end = '\0';
-	return text__trim(line);
+	while (line->at < line->end && (u8)*line->at <= ' ')
+		line->at++;
 }
 
-/* A hexadecimal number, with or without 0x, and the space that must follow it. */
-static inline bool take_hex(char **line, u64 *value)
+/* False at the end of the text. */
+static inline bool take_line(const char **text, struct line *line)
 {
-	char *digits = *line + ((*line)[0] == '0' && ((*line)[1] | ' ') == 'x' ? 2 : 0), *at;
-
-	/* strtoull would be half the cost of loading a kernel's symbols. */
-	for (at = digits, *value = 0; isxdigit((u8)*at); at++)
-		*value = *value << 4 | ((*at & 0xf) + (*at >> 6) * 9);
-	if (at == digits || !isblank((u8)*at))
+	*line = (struct line){ *text, strchrnul(*text, '\n') };
+	if (!**text)
 		return false;
-	while (isblank((u8)*at))
-		at++;
-	*line = at;
+	*text = line->end + (*line->end != '\0');
+	while (line->at < line->end && (u8)line->end[-1] <= ' ')
+		line->end--;
+	line__skip_space(line);
 	return true;
+}
+
+/* A hexadecimal number, with or without 0x, which must not be the last thing on the line. */
+static inline bool line__take_hex(struct line *line, u64 *value)
+{
+	const char *digits = line->at + (line->at[0] == '0' && (line->at[1] | ' ') == 'x' ? 2 : 0);
+	const char *at = digits;
+	u64 sum = 0;
+
+	/* strtoull would double the time that a kernel's symbols take to load. */
+	for (; isxdigit((u8)*at); at++)
+		sum = sum << 4 | ((*at & 0xf) + (*at >> 6) * 9);
+	if (at == digits || at == line->end || !isblank((u8)*at))
+		return false;
+	*value = sum;
+	line->at = at;
+	line__skip_space(line);
+	return true;
+}
+
+static inline size_t word_length(const char *word)
+{
+	return strcspn(word, " \t\r\n");
 }
