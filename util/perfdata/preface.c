@@ -95,7 +95,8 @@ static void add_tracing_data(const struct encoding *encoding, struct bytes *out)
 	/* Samples do not come in ftrace's pages, but perf takes the size of a long from these. */
 	AUTO_FREE char *page_layout =
 		xasprintf("\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
-			  "\tfield: local_t commit;\toffset:8;\tsize:%zu;\tsigned:1;\n",
+			  "\tfield: local_t commit;\toffset:8;\tsize:%zu;\tsigned:1;\n"
+			  "\tfield: char data;\toffset:16;\tsize:0;\tsigned:0;\n",
 			  sizeof(long));
 	const u8 machine[] = { BYTE_ORDER == BIG_ENDIAN, sizeof(long) };
 	u32 count = 0;
