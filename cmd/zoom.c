@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/zoom.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "cmd/message.h"
+#include "util/base/text.h"
+
+static int copy_all(int from, FILE *to)
+{
+	char buffer[1 << 16];
+	ssize_t size;
+
+	while ((size = read(from, buffer, sizeof(buffer))) > 0) {
+		if (fwrite(buffer, 1, size, to) != (size_t)size)
+			return -1;
+	}
+	return size < 0 ? -1 : fflush(to);
+}
+
+/* A pipe can be read only once, so it is kept in a file that has no name. */
+static int keep_pipe(struct zoom *zoom, struct error *err)
+{
+	const char *input = zoom->session.input
+				    ?: access("perf.data", F_OK) ? "/dev/stdin"
+								 : "perf.data";
+	const char *directory = getenv("TMPDIR") ?: "/tmp";
+	bool is_stdin = !strcmp(input, "-");
+	AUTO_FREE char *name = NULL;
+	AUTO_CLOSE int pipe = -1;
+	struct stat status;
+	int file;
+
+	if (is_stdin ? isatty(STDIN_FILENO) : stat(input, &status) || !S_ISFIFO(status.st_mode))
+		return 0;
+	pipe = is_stdin ? dup(STDIN_FILENO) : open(input, O_RDONLY | O_CLOEXEC);
+	name = xasprintf("%s/fnmetric-XXXXXX", directory);
+	file = mkostemp(name, O_CLOEXEC);
+	if (file >= 0) {
+		unlink(name);
+		zoom->copy = fdopen(file, "w");
+	}
+	if (pipe < 0 || !zoom->copy || copy_all(pipe, zoom->copy)) {
+		error__set_errno(err, "cannot keep a copy of the piped recording in %s", directory);
+		return error__append(err, "\nSet TMPDIR, or use --stdio, which needs no copy.");
+	}
+	zoom->session.input = zoom->copy_path = xasprintf("/proc/self/fd/%d", file);
+	return 0;
+}
+
+static int load(struct zoom *zoom, const struct report_options *options, struct error *err)
+{
+	struct profile_options wanted = options->profile;
+	int status;
+
+	wanted.with_paths = true;
+	wanted.figures = FIGURES_OF_CALLS;
+	status = profile__run(&zoom->profile, &wanted, &zoom->session, err);
+	if (!status)
+		list__init(&zoom->list, zoom->profile.table, zoom->profile.paths,
+			   options->style.raw);
+	return status;
+}
+
+static int follow_order_by(struct list *list, const char *name, struct error *err)
+{
+	static const char *const plain[] = { [COLUMN_SHARE] = "share",
+					     [COLUMN_SELF] = "self",
+					     [COLUMN_WINDOWS] = "windows",
+					     [COLUMN_SAMPLES] = "samples",
+					     [COLUMN_KEY] = NULL };
+	const struct table *table = list->columns.table;
+
+	array__for_each (column, &list->columns.list) {
+		const char *own = column->kind == COLUMN_METRIC
+					  ? table->metrics.items[column->index].name
+					  : plain[column->kind];
+
+		if (own && !strcasecmp(own, name)) {
+			list->choices.sort_column = column - list->columns.list.items;
+			return 0;
+		}
+	}
+	error__set(err, "this report has no column '%s' to order by.\nIt has: share", name);
+	array__for_each (metric, &table->metrics)
+		error__append(err, " %s", metric->name);
+	return -1;
+}
+
+int zoom__open(struct zoom **result, const struct report_options *options, struct error *err)
+{
+	struct zoom *zoom = *result = xcalloc(1, sizeof(*zoom));
+	int status;
+
+	zoom->session = options->session;
+	if (keep_pipe(zoom, err))
+		return EXIT_FAILURE;
+	status = load(zoom, options, err);
+	if (status)
+		return status;
+	if (options->order_by && follow_order_by(&zoom->list, options->order_by, err))
+		return EXIT_USAGE;
+	zoom->list.choices.least_share = options->least_share;
+	list__sort(&zoom->list);
+	return EXIT_SUCCESS;
+}
+
+/* The label passed any earlier filter of its kind, so it can take that one's place. */
+static int narrow(struct zoom *zoom, struct error *err)
+{
+	struct filter *own = &zoom->own_filter, *filter = &zoom->session.filter;
+	enum filter_kind kind = zoom->kind;
+
+	filter->active |= 1U << kind;
+	if (kind < NR_NAME_FILTERS) {
+		/* A name may hold commas, so it is not parsed as a list. */
+		hashmap__intern(&own->names[kind], zoom->label, strlen(zoom->label));
+		filter->names[kind] = own->names[kind];
+		return 0;
+	}
+	if (filter__add(own, kind, zoom->label, err))
+		return -1;
+	filter->ranges[kind] = own->ranges[kind];
+	return 0;
+}
+
+static void free_level(struct zoom *zoom)
+{
+	list__release(&zoom->list);
+	profile__release(&zoom->profile);
+	filter__release(&zoom->own_filter);
+	if (zoom->copy)
+		fclose(zoom->copy);
+	free(zoom->copy_path);
+	free(zoom->label);
+	free(zoom);
+}
+
+int zoom__in(struct zoom **stack, const struct report_options *options, enum filter_kind kind,
+	     const char *label, struct error *err)
+{
+	struct zoom *zoom = xcalloc(1, sizeof(*zoom));
+
+	*zoom = (struct zoom){ *stack, kind, xstrdup(label), .session = (*stack)->session };
+	if (narrow(zoom, err) || load(zoom, options, err)) {
+		free_level(zoom);
+		return -1;
+	}
+	zoom->list.choices = zoom->outer->list.choices;
+	list__sort(&zoom->list);
+	*stack = zoom;
+	return 0;
+}
+
+bool zoom__out(struct zoom **stack)
+{
+	struct zoom *zoom = *stack;
+
+	if (!zoom->outer)
+		return false;
+	*stack = zoom->outer;
+	free_level(zoom);
+	return true;
+}
+
+bool zoom__out_of(struct zoom **stack, enum filter_kind kind)
+{
+	for (const struct zoom *zoom = *stack; zoom->outer; zoom = zoom->outer) {
+		const struct zoom *goal = zoom->outer;
+
+		if (zoom->kind != kind)
+			continue;
+		while (*stack != goal)
+			zoom__out(stack);
+		return true;
+	}
+	return false;
+}
+
+void zoom__close(struct zoom *zoom)
+{
+	while (zoom__out(&zoom))
+		continue;
+	free_level(zoom);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The browser's stack of ever narrower reports. Each is a new pass over the recording with one more
+ * filter, so its figures are those that `report` prints with that filter.
+ */
+#pragma once
+
+#include "cmd/report.h"
+#include "util/output/tui-list.h"
+
+struct zoom {
+	struct zoom *outer; /* NULL for the whole report */
+	enum filter_kind kind;
+	char *label;
+	struct session_options session; /* borrows all but the filter of that kind */
+	struct profile profile;
+	struct list list;
+	/* Private. */
+	struct filter own_filter;
+	FILE *copy; /* of a piped recording */
+	char *copy_path;
+};
+
+/* Reads the whole report. Returns an exit status. Close `*zoom` in either case. */
+int zoom__open(struct zoom **zoom, const struct report_options *options, struct error *err);
+
+/* Narrows to the one object, command, process or thread that `label` names. */
+int zoom__in(struct zoom **zoom, const struct report_options *options, enum filter_kind kind,
+	     const char *label, struct error *err);
+/* Returns false if this is the whole report. */
+bool zoom__out(struct zoom **zoom);
+/* Returns whether there was a zoom of this kind to leave. */
+bool zoom__out_of(struct zoom **zoom, enum filter_kind kind);
+
+void zoom__close(struct zoom *zoom);

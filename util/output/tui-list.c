@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/output/tui-list.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "util/base/text.h"
+
+/* Unfolding many lines at once stops at chains with less of all samples, as perf's default does. */
+static const double LARGE_SHARE = 0.005;
+
+/* A row with what it is ordered by, so that sorting seldom has to visit the row. */
+struct ranked_row {
+	u64 rank; /* ascending; for text, its first bytes that not all rows share */
+	const char *text;
+	const struct row *row;
+};
+
+void list__init(struct list *list, const struct table *table, const struct call_paths *paths,
+		bool raw)
+{
+	*list = (struct list){ .paths = paths };
+	columns__init(&list->columns, table, raw);
+	list->widths = xcalloc(list->columns.list.count, sizeof(size_t));
+	array__extend(&list->order, table->rows.count);
+}
+
+static void free_branches(struct list_line *lines, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (lines[i].branch) {
+			branch__release(lines[i].branch);
+			free(lines[i].branch);
+		}
+	}
+}
+
+void list__release(struct list *list)
+{
+	free_branches(list->lines.items, list->lines.count);
+	array__release(&list->lines);
+	array__release(&list->order);
+	columns__release(&list->columns);
+	free(list->widths);
+}
+
+static const char *shown_label(const struct table *table, const struct row *row, u32 key)
+{
+	return table->keys.items[key].kind == KEY_PATH ? text__base_name(row->labels[key])
+						       : row->labels[key];
+}
+
+static double number_in(const struct columns *columns, const struct column *column,
+			const struct row *row)
+{
+	switch (column->kind) {
+	case COLUMN_SHARE:
+		return row->share;
+	case COLUMN_SELF:
+		return row->self_share;
+	case COLUMN_EVENT_SHARE:
+		return row->event_share[column->index];
+	case COLUMN_METRIC:
+		return columns->raw ? row->figures[column->index].raw
+				    : row->figures[column->index].value;
+	case COLUMN_WINDOWS:
+		return (double)row->windows;
+	case COLUMN_SAMPLES:
+		return (double)row->samples;
+	default:
+		return -strtod(row->labels[column->index], NULL);
+	}
+}
+
+/* Largest first. A withheld value comes last in either direction. */
+static u64 rank_number(double number, bool reversed)
+{
+	u64 bits;
+
+	if (isnan(number))
+		return UINT64_MAX;
+	number = reversed ? number : -number;
+	memcpy(&bits, &number, sizeof(bits));
+	return signbit(number) ? ~bits : bits | 1ULL << 63;
+}
+
+static void rank_texts(struct list *list, u32 key)
+{
+	size_t shared = SIZE_MAX;
+
+	array__for_each (ranked, &list->order) {
+		size_t same = 0;
+
+		ranked->text = shown_label(list->columns.table, ranked->row, key);
+		while (same < shared && ranked->text[same] &&
+		       ranked->text[same] == list->order.items[0].text[same])
+			same++;
+		shared = same;
+	}
+	array__for_each (ranked, &list->order) {
+		ranked->text += shared;
+		for (size_t i = 0; i < sizeof(u64); i++) {
+			ranked->rank = ranked->rank << 8 | (u8)*ranked->text;
+			ranked->text += *ranked->text != '\0';
+		}
+		ranked->text = *ranked->text ? ranked->text : NULL;
+		ranked->rank = list->choices.reversed ? ~ranked->rank : ranked->rank;
+	}
+}
+
+/* Equal rows stay in the table's order. */
+static int compare_ranks(const void *left, const void *right, void *reversed)
+{
+	const struct ranked_row *a = left, *b = right;
+	int by_text = 0;
+
+	if (a->rank != b->rank)
+		return COMPARE(a->rank, b->rank);
+	if (a->text || b->text)
+		by_text = strcmp(a->text ?: "", b->text ?: "");
+	return (*(bool *)reversed ? -by_text : by_text) ?: COMPARE(a->row, b->row);
+}
+
+void list__sort(struct list *list)
+{
+	struct list_choices *choices = &list->choices;
+	const struct column *column;
+
+	choices->sort_column = MIN(choices->sort_column, list->columns.list.count - 1);
+	column = &list->columns.list.items[choices->sort_column];
+	for (size_t i = 0; i < list->order.count; i++) {
+		const struct row *row = &list->columns.table->rows.items[i];
+
+		list->order.items[i] = (struct ranked_row){ .row = row };
+		if (!column->left_aligned)
+			list->order.items[i].rank = rank_number(
+				number_in(&list->columns, column, row), choices->reversed);
+	}
+	if (column->left_aligned)
+		rank_texts(list, column->index);
+	if (list->order.count)
+		qsort_r(list->order.items, list->order.count, sizeof(struct ranked_row),
+			compare_ranks, &choices->reversed);
+	list->scroll = (struct scroll){ 0 };
+	free_branches(list->lines.items, list->lines.count);
+	list->lines.count = 0;
+	list__filter(list);
+}
+
+static u32 find_key(const struct table *table, const char *name)
+{
+	for (u32 i = 0; i < table->keys.count; i++) {
+		if (!strcmp(table->keys.items[i].name, name))
+			return i;
+	}
+	return NO_INDEX;
+}
+
+/* The search is in the symbol, or without one in every label. */
+static bool is_wanted(const struct list *list, const struct row *row, u32 symbol)
+{
+	const struct table *table = list->columns.table;
+
+	if (row->share < list->choices.least_share)
+		return false;
+	for (u32 key = 0; *list->choices.search && key < table->keys.count; key++) {
+		if ((symbol == NO_INDEX || key == symbol) &&
+		    strcasestr(shown_label(table, row, key), list->choices.search))
+			return true;
+	}
+	return !*list->choices.search;
+}
+
+void list__filter(struct list *list)
+{
+	const struct table *table = list->columns.table;
+	const struct row *selected = list->lines.count ? list__selected(list)->row : NULL;
+	AUTO_FREE bool *wanted = xcalloc(table->rows.count, sizeof(bool));
+	u32 symbol = find_key(table, "symbol");
+
+	/* In the table's order, which is also nearest to that of the labels in memory. */
+	for (size_t i = 0; i < table->rows.count; i++)
+		wanted[i] = is_wanted(list, &table->rows.items[i], symbol);
+	free_branches(list->lines.items, list->lines.count);
+	list->lines.count = list->scroll.cursor = 0;
+	array__extend(&list->lines, table->rows.count);
+	list->lines.count = 0;
+	array__for_each (ranked, &list->order) {
+		if (!wanted[ranked->row - table->rows.items])
+			continue;
+		if (ranked->row == selected)
+			list->scroll.cursor = list->lines.count;
+		list->lines.items[list->lines.count++].row = ranked->row;
+	}
+	list->nr_rows = list->lines.count;
+}
+
+const struct list_line *list__selected(const struct list *list)
+{
+	return list->lines.count ? &list->lines.items[list->scroll.cursor] : NULL;
+}
+
+const char *list__label(const struct list *list, const struct list_line *line, const char *key)
+{
+	u32 index = find_key(list->columns.table, key);
+
+	if (index == NO_INDEX)
+		return NULL;
+	return line->branch ? call_paths__labels(list->paths, line->branch->frame)[index]
+			    : line->row->labels[index];
+}
+
+static u32 depth_of(const struct list_line *line)
+{
+	return line->branch ? line->branch->depth : 0;
+}
+
+struct new_lines {
+	ARRAY(struct list_line) list;
+};
+
+/* Appends what lies below a line, down to `steps` of calls. */
+static void add_branches(const struct list *list, struct list_line from, u32 steps,
+			 struct new_lines *lines)
+{
+	CLEANUP(branch__release) struct branch own = { 0 };
+	struct branches branches;
+
+	if (!from.branch)
+		own = call_paths__row(list->paths, from.row->id);
+	branches = call_paths__extend(list->paths, from.branch ?: &own, list->choices.direction);
+	array__for_each (branch, &branches.list) {
+		struct list_line line = { from.row, xcalloc(1, sizeof(*branch)),
+					  steps > 1 && branch->share >= LARGE_SHARE };
+
+		*line.branch = *branch;
+		*array__add(&lines->list) = line;
+		if (line.unfolded)
+			add_branches(list, line, steps - 1, lines);
+	}
+	array__release(&branches.list);
+}
+
+/* Replaces all that is unfolded below the line at `index`. */
+static void replace_below(struct list *list, size_t index, struct new_lines *lines)
+{
+	size_t start = index + 1, end = start, rest, count = lines->list.count;
+
+	while (end < list->lines.count &&
+	       depth_of(&list->lines.items[end]) > depth_of(&list->lines.items[index]))
+		end++;
+	rest = list->lines.count - end;
+	free_branches(list->lines.items + start, end - start);
+	array__extend(&list->lines, start + count + rest);
+	memmove(list->lines.items + start + count, list->lines.items + end,
+		rest * sizeof(struct list_line));
+	for (size_t i = 0; i < count; i++)
+		list->lines.items[start + i] = lines->list.items[i];
+	list->lines.count = start + count + rest;
+	array__release(&lines->list);
+}
+
+void list__toggle(struct list *list, bool deeply)
+{
+	struct list_line *line = &list->lines.items[list->scroll.cursor];
+	struct new_lines lines = { 0 };
+
+	line->unfolded = !line->unfolded;
+	if (line->unfolded)
+		add_branches(list, *line, deeply ? VIEW_ROWS_MAX : 1, &lines);
+	replace_below(list, list->scroll.cursor, &lines);
+}
+
+void list__unfold_large_rows(struct list *list)
+{
+	struct new_lines lines = { 0 };
+	size_t cursor = 0;
+
+	list__filter(list);
+	array__for_each (line, &list->lines) {
+		if (line == list__selected(list))
+			cursor = lines.list.count;
+		line->unfolded = line->row->share >= LARGE_SHARE;
+		*array__add(&lines.list) = *line;
+		if (line->unfolded)
+			add_branches(list, *line, 1, &lines);
+	}
+	array__release(&list->lines);
+	list->lines.items = lines.list.items;
+	list->lines.count = lines.list.count;
+	list->lines.capacity = lines.list.capacity;
+	list->scroll.cursor = cursor;
+}
