@@ -10,14 +10,14 @@
 
 #include "util/base/error.h"
 
-enum call_graph {
+enum unwinding {
 	CALL_GRAPH_NONE,
 	CALL_GRAPH_FRAME_POINTER,
 	CALL_GRAPH_DWARF,
 };
 
 struct sample_format {
-	enum call_graph call_graph;
+	enum unwinding call_graph;
 	u32 stack_size;	   /* bytes to copy for CALL_GRAPH_DWARF: a multiple of 8 */
 	u64 branch_filter; /* PERF_SAMPLE_BRANCH_*, or 0 for no branch stacks */
 	bool cpu_wide;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "util/analysis/groups.h"
-#include "util/analysis/plan.h"
+#include "util/analysis/metric-plan.h"
 
 /* A place's part in the event that shares are of. */
 struct share {
@@ -18,7 +18,7 @@ struct tabulator {
 	const struct tally *tally;
 	struct table *table;
 	struct counters counters;
-	struct plan plan;
+	struct metric_plans plan;
 	size_t nr_events, nr_places;
 
 	ARRAY(u32) sampled_events;
@@ -93,7 +93,8 @@ static void add_shares(struct tabulator *t, u32 event)
 	const struct group_result *group = index == NO_INDEX ? NULL : &t->groups.items[index];
 
 	if (group && t->table->share_by_cpi)
-		position = plan__position(&t->counters, group->input.group, t->plan.share_cycles);
+		position =
+			counters__position(&t->counters, group->input.group, t->plan.share_cycles);
 	if (t->table->share_by_cpi && position == NO_INDEX)
 		return;
 	for (u32 i = 0; i < t->nr_places; i++) {
@@ -378,7 +379,7 @@ static void tabulator__release(struct tabulator *t)
 	array__release(&t->sampled_events);
 	array__release(&t->row_starts);
 	counters__release(&t->counters);
-	plan__release(&t->plan);
+	metric_plans__release(&t->plan);
 	table__free(t->table);
 	free(t->totals);
 	free(t->counter_weights);
@@ -399,10 +400,10 @@ struct table *tabulate(struct tally *tally, const struct tabulate_input *input, 
 	t.nr_places = tally__finish(tally, t.nr_events, input->pairing);
 	counters__init(&t.counters, input->recording);
 	sum_events(&t);
-	if (plan__init(&t.plan,
-		       &(struct plan_input){ input->recording, &t.counters, input->pairing,
-					     t.totals, input->requests },
-		       t.table, err))
+	if (metric_plans__init(&t.plan,
+			       &(struct plan_input){ input->recording, &t.counters, input->pairing,
+						     t.totals, input->requests },
+			       t.table, err))
 		return NULL;
 	fill_table(&t);
 	return TAKE(t.table);

@@ -26,7 +26,7 @@ struct metric_plan {
 };
 
 /* The plans match the table's metrics one to one. */
-struct plan {
+struct metric_plans {
 	ARRAY(struct metric_plan) metrics;
 	/* The events whose samples give a row's share: those of one counter. */
 	ARRAY(u32) share_events;
@@ -36,11 +36,11 @@ struct plan {
 };
 
 /* Fills the table's metrics, events, method and share event too. Fails on a bad request. */
-int plan__init(struct plan *plan, const struct plan_input *input, struct table *table,
-	       struct error *err);
-void plan__release(struct plan *plan);
+int metric_plans__init(struct metric_plans *plan, const struct plan_input *input,
+		       struct table *table, struct error *err);
+void metric_plans__release(struct metric_plans *plan);
 
 /* Where the group reads the counter, or NO_INDEX. */
-u32 plan__position(const struct counters *counters, const struct group *group, u32 counter);
+u32 counters__position(const struct counters *counters, const struct group *group, u32 counter);
 
 bool core_type__same(const char *a, const char *b);

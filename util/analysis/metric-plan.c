@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/analysis/plan.h"
+#include "util/analysis/metric-plan.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,7 +18,7 @@ struct core_type {
 
 struct planner {
 	const struct plan_input *input;
-	struct plan *plan;
+	struct metric_plans *plan;
 	struct table *table;
 	ARRAY(struct core_type) core_types; /* busiest first */
 	bool *used;			    /* per counter: some metric reads it */
@@ -41,7 +41,7 @@ static const struct counter *counter_at(const struct planner *planner, u32 count
 	return &planner->input->counters->list.items[counter];
 }
 
-u32 plan__position(const struct counters *counters, const struct group *group, u32 counter)
+u32 counters__position(const struct counters *counters, const struct group *group, u32 counter)
 {
 	for (u32 i = 0; i < group->nr; i++) {
 		if (counters->of_event[group->events[i]] == counter)
@@ -69,8 +69,8 @@ static void find_group(const struct planner *planner, const char *core_type,
 		u32 positions[GROUP_MAX] = { 0 };
 
 		for (u32 i = 0; fits && i < metric->expression.nr_inputs; i++) {
-			positions[i] = plan__position(planner->input->counters, group,
-						      metric->expression.inputs[i]);
+			positions[i] = counters__position(planner->input->counters, group,
+							  metric->expression.inputs[i]);
 			fits = positions[i] != NO_INDEX;
 		}
 		if (fits && (!best || group->windows > best->windows)) {
@@ -431,15 +431,15 @@ static void list_events(const struct planner *planner)
 	}
 }
 
-int plan__init(struct plan *plan, const struct plan_input *input, struct table *table,
-	       struct error *err)
+int metric_plans__init(struct metric_plans *plan, const struct plan_input *input,
+		       struct table *table, struct error *err)
 {
 	AUTO_FREE bool *used = xcalloc(input->counters->list.count, sizeof(bool));
 	AUTO_FREE bool *in_ratio = xcalloc(input->counters->list.count, sizeof(bool));
 	struct planner planner = { input, plan, table, .used = used, .in_ratio = in_ratio };
 	int status;
 
-	*plan = (struct plan){ .share_cycles = NO_INDEX };
+	*plan = (struct metric_plans){ .share_cycles = NO_INDEX };
 	array__for_each (group, &input->pairing->groups)
 		planner.has_windows |= group__has_windows(*group);
 	list_core_types(&planner);
@@ -456,7 +456,7 @@ int plan__init(struct plan *plan, const struct plan_input *input, struct table *
 	return status;
 }
 
-void plan__release(struct plan *plan)
+void metric_plans__release(struct metric_plans *plan)
 {
 	array__release(&plan->metrics);
 	array__release(&plan->share_events);
