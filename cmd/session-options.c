@@ -38,7 +38,8 @@ static const struct argp_option filter_options[] = {
 	{ "pid", OPTION_PID, "LIST", 0, "Only these processes", 0 },
 	{ "tid", OPTION_TID, "LIST", 0, "Only these threads", 0 },
 	{ "cpu", 'C', "LIST", 0, "Only these CPUs, such as 0,4-7", 0 },
-	{ "time", OPTION_TIME, "START,END", 0, "Only this span of time, in seconds", 0 },
+	{ "time", OPTION_TIME, "START,END", 0, "Only this span: seconds, or a part such as 0%-25%",
+	  0 },
 	{ 0 },
 };
 

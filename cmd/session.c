@@ -135,6 +135,30 @@ static int make_tables(struct pass *pass, struct error *err)
 	return 0;
 }
 
+/* A part of the time, as in 10%/2, takes a pass of its own to find where the samples end. */
+static int find_sample_times(const char *input, struct filter_range *times, struct error *err)
+{
+	CLEANUP(reader__free_at_exit) struct reader *reader = NULL;
+	struct record record;
+	struct stat file;
+	int status;
+
+	if (!strcmp(input, "-") || (!stat(input, &file) && S_ISFIFO(file.st_mode)))
+		return error__set(err,
+				  "--time in percent needs the length of the recording, which a "
+				  "pipe does not tell.\nGive seconds, or save it to a file.");
+	reader = reader__open(input, err);
+	if (!reader)
+		return -1;
+	*times = (struct filter_range){ UINT64_MAX, 0 };
+	while ((status = reader__next(reader, &record, err)) > 0) {
+		if (record.kind == RECORD_SAMPLE)
+			*times = (struct filter_range){ MIN(times->first, record.time),
+							MAX(times->last, record.time) };
+	}
+	return status;
+}
+
 /* A script's standard input is often a pipe that holds something else, so a file comes first. */
 static const char *choose_input(const char *given)
 {
@@ -155,6 +179,9 @@ struct session *session__run(const struct session_options *options, struct view 
 	CLEANUP(pass__release) struct pass pass = { .session = session, .options = options };
 
 	session->input = choose_input(options->input);
+	if (options->filter.time_parts.count &&
+	    find_sample_times(session->input, &pass.filter_memory.sample_times, err))
+		return NULL;
 	session->reader = reader__open(session->input, err);
 	if (!session->reader)
 		return NULL;

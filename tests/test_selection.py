@@ -40,7 +40,10 @@ def samples(module_run, model):
 
 @pytest.mark.parametrize(
     "keys",
-    [",".join(pair) for pair in itertools.combinations(("sym", "dso", "comm", "tid", "srcline"), 2)],
+    [
+        ",".join(pair)
+        for pair in itertools.combinations(("sym", "dso", "comm", "tid", "srcline"), 2)
+    ],
 )
 def test_rows_add_up_under_any_keys(report, model, keys):
     result = report("--sort", keys)
@@ -92,7 +95,13 @@ def test_a_span_of_time_includes_both_ends(report, whole, samples):
 
 @pytest.mark.parametrize(
     ("span", "part"),
-    [("0%-100%", 1), ("25%-50%", 0.25), ("10%/2", 0.1), ("10%/1,10%/10", 0.2), ("0%-10%, 50%-70%", 0.3)],
+    [
+        ("0%-100%", 1),
+        ("25%-50%", 0.25),
+        ("10%/2", 0.1),
+        ("10%/1,10%/10", 0.2),
+        ("0%-10%, 50%-70%", 0.3),
+    ],
 )
 def test_a_span_in_percent(report, whole, span, part):
     selected = report("--time", span)["selected_samples"]

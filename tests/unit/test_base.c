@@ -11,7 +11,9 @@
 #include "util/base/hashmap.h"
 #include "util/base/text.h"
 
-enum { KEYS = 50000 };
+enum {
+	KEYS = 50000
+};
 
 static void integers_are_numbered_in_order_of_arrival(UNUSED void **state)
 {
@@ -42,9 +44,9 @@ static void only_safe_characters_stay_as_they_are(UNUSED void **state)
 	static const char *const cases[][2] = {
 		{ "größe<関数>", "größe<関数>" },
 		{ "\x1b[2J\n\x7f", "\\x1b[2J\\x0a\\x7f" },
-		{ "\xc2\x9b", "\\xc2\\x9b" },		/* the one-character escape */
-		{ "\xe2\x80\xa8", "\\xe2\\x80\\xa8" },	/* a line separator */
-		{ "\xed\xa0\x80", "\\xed\\xa0\\x80" },	/* a surrogate */
+		{ "\xc2\x9b", "\\xc2\\x9b" },			/* the one-character escape */
+		{ "\xe2\x80\xa8", "\\xe2\\x80\\xa8" },		/* a line separator */
+		{ "\xed\xa0\x80", "\\xed\\xa0\\x80" },		/* a surrogate */
 		{ "\xc0\xaf\xe6\x96", "\\xc0\\xaf\\xe6\\x96" }, /* overlong, then cut short */
 	};
 

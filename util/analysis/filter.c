@@ -65,6 +65,49 @@ static void read_seconds(char **text, u64 *nanoseconds)
 	*text += strspn(*text, " \t");
 }
 
+static int bad_times(const char *text, struct error *err)
+{
+	return error__set(err,
+			  "'%s' is not a span of time.\nGive START,END in seconds as 'perf script' "
+			  "shows them, or a part such as 25%%-50%% or 10%%/2.",
+			  text);
+}
+
+static bool read_percent(char **text, double *fraction)
+{
+	char *start = *text;
+
+	*fraction = strtod(start, text) / 100;
+	if (*text == start || **text != '%')
+		return false;
+	*text += strspn(*text + 1, " \t") + 1;
+	return true;
+}
+
+static bool read_time_part(char *text, struct filter_part *part)
+{
+	u64 slice;
+
+	if (!read_percent(&text, &part->start))
+		return false;
+	if (*text == '/' && (text++, read_number(&text, &slice))) {
+		part->end = part->start * (double)slice;
+		part->start = part->end - part->start;
+	} else if (*text++ != '-' || !read_percent(&text, &part->end)) {
+		return false;
+	}
+	return !*text && part->start >= 0 && part->start < part->end && part->end < 1 + 1e-9;
+}
+
+static int add_time_parts(struct filter *filter, char *rest, const char *text, struct error *err)
+{
+	while (rest) {
+		if (!read_time_part(next_name(&rest), array__add(&filter->time_parts)))
+			return bad_times(text, err);
+	}
+	return 0;
+}
+
 static int add_times(struct filter *filter, char *rest, const char *text, struct error *err)
 {
 	do {
@@ -76,10 +119,7 @@ static int add_times(struct filter *filter, char *rest, const char *text, struct
 		rest += has_comma;
 		read_seconds(&rest, &range.last);
 		if (!has_comma || range.first > range.last)
-			return error__set(err,
-					  "'%s' is not a span of time.\nGive START,END in seconds "
-					  "as 'perf script' shows them; either may be left out.",
-					  text);
+			return bad_times(text, err);
 		*array__add(&filter->ranges[FILTER_TIMES].list) = range;
 	} while (*rest);
 	return 0;
@@ -93,7 +133,7 @@ int filter__add(struct filter *filter, enum filter_kind kind, const char *text, 
 
 	filter->active |= 1U << kind;
 	if (kind == FILTER_TIMES)
-		return add_times(filter, rest, text, err);
+		return (strchr(rest, '%') ? add_time_parts : add_times)(filter, rest, text, err);
 	while (rest) {
 		char *item = next_name(&rest);
 
@@ -115,6 +155,7 @@ void filter__release(struct filter *filter)
 		hashmap__release(&filter->names[kind]);
 	for (int kind = 0; kind < NR_FILTERS; kind++)
 		array__release(&filter->ranges[kind].list);
+	array__release(&filter->time_parts);
 }
 
 void filter_memory__release(struct filter_memory *memory)
@@ -130,6 +171,17 @@ static bool in_ranges(const struct filter *filter, enum filter_kind kind, u64 nu
 			return true;
 	}
 	return !filter->ranges[kind].list.count;
+}
+
+static bool in_time_parts(const struct filter *filter, struct filter_range times, u64 time)
+{
+	double at = (double)(time - times.first) / (double)MAX(times.last - times.first, 1);
+
+	array__for_each (part, &filter->time_parts) {
+		if (at >= part->start && at <= part->end)
+			return true;
+	}
+	return !filter->time_parts.count;
 }
 
 static bool is_listed(const struct hashmap *names, const char *name)
@@ -162,6 +214,7 @@ enum selection filter__select(const struct filter *filter, struct filter_memory 
 	};
 
 	if (!in_ranges(filter, FILTER_TIMES, record->time) ||
+	    !in_time_parts(filter, memory->sample_times, record->time) ||
 	    !in_ranges(filter, FILTER_CPUS, record->cpu))
 		return OUTSIDE;
 	if (!in_ranges(filter, FILTER_PIDS, record->pid) ||

@@ -27,6 +27,11 @@ struct filter_range {
 	u64 first, last;
 };
 
+/* Of the time from the first sample to the last, from 0 to 1. */
+struct filter_part {
+	double start, end;
+};
+
 /* A zeroed one passes everything. */
 struct filter {
 	unsigned int active; /* a bit per kind */
@@ -34,10 +39,12 @@ struct filter {
 	struct {
 		ARRAY(struct filter_range) list;
 	} ranges[NR_FILTERS];
+	ARRAY(struct filter_part) time_parts;
 };
 
-/* What a filter has found out about one machine's names. A zeroed one is empty. */
+/* What a filter knows about one recording. A zeroed one is empty. */
 struct filter_memory {
+	struct filter_range sample_times; /* for the caller to set, if there are time parts */
 	struct {
 		ARRAY(u8) list;
 	} verdicts[NR_NAME_FILTERS];
@@ -45,7 +52,8 @@ struct filter_memory {
 
 /*
  * Takes an option's argument: names or number ranges ("1,4-6") between commas, or for times
- * "START,END" in seconds, either of which may be missing, several of them between spaces.
+ * "START,END" in seconds, either of which may be missing, several of them between spaces; or
+ * parts of the recording between commas, as in "0%-25%" and "10%/2", the second tenth.
  */
 int filter__add(struct filter *filter, enum filter_kind kind, const char *text, struct error *err);
 void filter__release(struct filter *filter);
