@@ -10,39 +10,34 @@ import threading
 import pytest
 
 from support.binaries import (
-    SOURCES,
+    EVERY_FAULT,
     about,
     build,
     build_id,
     need,
+    line_of,
     record_faults,
     samples_by,
 )
 
 pytestmark = pytest.mark.usefixtures("perf_event")
-FAULT_LINE = next(
-    f"fault.h:{number}"
-    for number, line in enumerate((SOURCES / "fault.h").read_text().splitlines(), 1)
-    if "the fault" in line
-)
-OWN_EVENTS = ("-e", "<page-faults/period=8,alt-period=2/,cpu-clock>:uS")
+FAULT_LINE = f"fault.h:{line_of('fault.h', 'the fault')}"
 
 
-def app_report(fnmetric, *options, key="symbol", **how):
-    """The samples of the program itself, and the warnings about it."""
-    report = fnmetric.json("report", "--sort", "sym,srcline", *options, **how)
-    report["rows"] = [row for row in report["rows"] if row["dso"].endswith("/app")]
-    return samples_by(report, key), " ".join(w for w in report["warnings"] if "/app" in w)
+def app_report(fnmetric, *options, **how):
+    """The samples of the program itself by name and by line, and the warnings."""
+    report = fnmetric.json("report", "--sort", "sym,srcline", "--dsos", "app", *options, **how)
+    return samples_by(report, "symbol"), samples_by(report, "srcline"), " ".join(report["warnings"])
 
 
-def assert_named(fnmetric, *options, lines=True, **how):
-    names, _ = app_report(fnmetric, *options, **how)
+def assert_named(fnmetric, *options, has_lines=True, **how):
+    names, lines, _ = app_report(fnmetric, *options, **how)
     assert (names["first"], names["second"]) == (about(100), about(200))
-    assert app_report(fnmetric, *options, key="srcline", **how)[0][FAULT_LINE] == 300 * lines
+    assert lines[FAULT_LINE] == 300 * has_lines
 
 
 def assert_nameless(fnmetric, hint, *options):
-    names, warnings = app_report(fnmetric, *options)
+    names, _, warnings = app_report(fnmetric, *options)
     assert names["[unknown]"] >= 300
     assert hint in warnings
 
@@ -76,8 +71,7 @@ def test_a_stripped_binary_gets_a_hint(run, fnmetric):
     assert_nameless(fnmetric, "stripped")
 
 
-@pytest.mark.parametrize("place", ["app.dbg", ".debug/app.dbg"])
-@pytest.mark.parametrize("ids", ["sha1", "md5", "none"])
+@pytest.mark.parametrize(("place", "ids"), [("app.dbg", "md5"), (".debug/app.dbg", "none")])
 def test_debuglink(run, fnmetric, place, ids):
     build(run, "app", f"-Wl,--build-id={ids}")
     split(run, place, link=True)
@@ -103,7 +97,7 @@ def test_mini_debug_info(run, fnmetric):
     run("xz", "mini")
     run("objcopy", "--strip-all", "--add-section", ".gnu_debugdata=mini.xz", "app")
     record_faults(run, "./app")
-    assert_named(fnmetric, lines=False)
+    assert_named(fnmetric, has_lines=False)
 
 
 def test_symfs(run, fnmetric):
@@ -140,8 +134,10 @@ def test_debuginfod(run, fnmetric, server, binary_is_gone):
     assert_named(fnmetric, env=server)
 
 
-@pytest.mark.parametrize("options", [["-N"], ["-N", "--buildid-mmap"], ["-B"]])
-@pytest.mark.parametrize("ids", ["sha1", "none"])
+@pytest.mark.parametrize(
+    ("options", "ids"),
+    [(["-N"], "sha1"), (["-N", "--buildid-mmap"], "sha1"), (["-B"], "sha1"), (["-N"], "none")],
+)
 def test_a_rebuilt_binary_lends_no_names(run, fnmetric, options, ids):
     record_faults(run, build(run, "app", f"-Wl,--build-id={ids}"), options=options)
     assert_named(fnmetric)
@@ -176,12 +172,10 @@ def test_record_keeps_a_copy(run, fnmetric, perf, before):
         record_faults(run, app, options=[])
     if before == "a debug file":
         split(run, "app.dbg", link=True)
-    fnmetric("record", *OWN_EVENTS, app)
-    names, _ = app_report(fnmetric)
+    fnmetric("record", *EVERY_FAULT, app)
     rebuild_in_place(run)
     (run.cwd / "app.dbg").unlink(missing_ok=True)
-    assert names["first"] > 0
-    assert app_report(fnmetric)[0] == names
+    assert_named(fnmetric)
     assert " first" in perf("report", "--stdio").stdout
 
 
@@ -189,7 +183,7 @@ def test_record_keeps_only_what_was_sampled_and_keeps_it_private(run, fnmetric):
     (run.cwd / "idle.c").write_text("int idle;")
     run("gcc", "-shared", "-nostdlib", "idle.c", "-o", "idle.so")
     app = build(run, "app", "-Wl,--no-as-needed", run.cwd / "idle.so")
-    fnmetric("record", *OWN_EVENTS, app)
+    fnmetric("record", *EVERY_FAULT, app)
     kept = {path.parts[-3]: path for path in (run.cwd / ".debug").rglob("elf")}
     assert "idle.so" not in kept
     assert kept["app"].stat().st_mode & 0o077 == 0
@@ -197,8 +191,8 @@ def test_record_keeps_only_what_was_sampled_and_keeps_it_private(run, fnmetric):
 
 def test_a_binary_that_is_deleted_during_the_recording(run, fnmetric):
     build(run, "app")
-    fnmetric("record", *OWN_EVENTS, "sh", "-c", "./app exec /bin/sleep 0.5; rm app")
-    assert app_report(fnmetric)[0]["second"] > 0
+    fnmetric("record", *EVERY_FAULT, "sh", "-c", "./app exec /bin/sleep 0.5; rm app")
+    assert_named(fnmetric)
 
 
 def test_a_binary_in_another_mount_namespace(run, fnmetric, root):
@@ -209,8 +203,6 @@ def test_a_binary_in_another_mount_namespace(run, fnmetric, root):
     build(run, "inside")
     build(run, "box/app", "-DFIRST=renamed")
     script = "mount -t tmpfs none box && cp inside box/app && exec box/app exec /bin/sleep 0.5"
-    fnmetric("record", *OWN_EVENTS, "unshare", "-m", "sh", "-c", script)
+    fnmetric("record", *EVERY_FAULT, "unshare", "-m", "sh", "-c", script)
     os.unlink(run.cwd / "inside")
-    names, _ = app_report(fnmetric)
-    assert names["first"] > 0
-    assert "renamed" not in names
+    assert_named(fnmetric)

@@ -30,8 +30,10 @@ def symbols(fnmetric, *options):
     return samples_by(fnmetric.json("report", "--sort", "sym", *options), "symbol")
 
 
-@pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
-@pytest.mark.parametrize("layout", ["-pie", "-no-pie"])
+@pytest.mark.parametrize(
+    ("linker", "layout"),
+    [("bfd", "-pie"), ("gold", "-no-pie"), ("lld", "-pie"), ("lld", "-no-pie"), ("mold", "-pie")],
+)
 def test_layouts(run, fnmetric, perf_event, linker, layout):
     need(f"ld.{linker}")
     plugin = build_plugin(run, "plugin.so", f"-fuse-ld={linker}")

@@ -49,6 +49,11 @@ def about(faults):
     return pytest.approx(faults + 2, abs=2)
 
 
+def line_of(source, words):
+    lines = (SOURCES / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if words in line)
+
+
 def build_id(run, path):
     return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[1]
 

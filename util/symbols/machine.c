@@ -177,7 +177,7 @@ static void fork_thread(struct machine *machine, const struct record *record)
 
 	if (machine__comm_name(machine, parent.comm)[0] != ':')
 		child->comm = parent.comm;
-	if (child->process != parent.process)
+	if (child->process != parent.process && !record->fork.synthesized)
 		*process_of(machine, child) =
 			(struct process){ range_map__copy(&from->map, &machine->pool),
 					  from->version };

@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""perf fnmetric annotate."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from support import paths
+from support.binaries import SOURCES, addresses, build, line_of, need, record_faults
+from support.process import rows_by_symbol
+from support.staged import Staged
+
+LOOPS = paths.workload("nested_loops")
+LIGHT, HEAVY = (line_of("../workloads/nested_loops.c", f"/* {w} */") for w in ("light", "heavy"))
+BASE = 0x7F00_0000_0000
+
+
+@pytest.fixture(scope="module")
+def recorded(module_run, perf_event):
+    """The program, reading a recording with windows."""
+    watched = f"mem:{addresses(module_run, LOOPS)['written']:#x}:w"
+    fnmetric = module_run.then(paths.BINARY)
+    fnmetric("record", "-e", f"<page-faults/period=37,alt-period=4/,{watched}>:uS", LOOPS)
+    return fnmetric
+
+
+def only_function(fnmetric, *arguments):
+    (function,) = fnmetric.json("annotate", *arguments)["functions"]
+    return function
+
+
+def test_each_loop_has_its_own_metrics(recorded):
+    outer, light, heavy = only_function(recorded, "work")["loops"]
+    rates = [next(iter(loop["metrics"].values()))["value"] for loop in (outer, light, heavy)]
+    assert rates == pytest.approx([2, 1, 3], rel=0.1)
+    assert [loop["depth"] for loop in (outer, light, heavy)] == [0, 1, 1]
+    assert light["first_line"] <= LIGHT <= light["last_line"] < heavy["first_line"] <= HEAVY
+    assert light["windows"] + heavy["windows"] <= outer["windows"]
+
+
+def test_it_agrees_with_the_report(recorded):
+    function = only_function(recorded, "work")
+    row = rows_by_symbol(recorded.json("report"))["work"]
+    for key in ("samples", "windows", "share", "counts", "metrics", "flags", "dso"):
+        assert function[key] == row[key]
+    for part in ("lines", "instructions"):
+        assert sum(item["samples"] for item in function[part]) == row["samples"]
+    assert {line["line"] for line in function["lines"] if line["samples"]} == {LIGHT, HEAVY}
+
+
+def test_text(recorded):
+    text = recorded("annotate", "--stdio", "work").stdout
+    assert re.search(r"\d      loop 3, nested_loops\.c:\d+-\d+$", text, re.M)
+    assert re.search(rf"^ +\d\d\.\d% +[\d,]+ +3 +{HEAVY} +pages.*heavy", text, re.M)
+    assert re.search(r"; nested_loops\.c:\d+ in write_thrice: written = 2;", text)
+    assert "<madvise@plt>" in text
+
+
+@pytest.mark.parametrize("arguments", [[], [" WORK "], ["-s", "work"]])
+def test_ways_to_choose_the_function(recorded, arguments):
+    assert only_function(recorded, *arguments)["symbol"] == "work"
+
+
+def test_wrong_arguments(recorded):
+    assert "Did you mean 'work'?" in recorded("annotate", "wrok", status=1).stderr
+    assert "inlined" in recorded("annotate", "write_thrice", status=1).stderr
+    assert "one symbol" in recorded("annotate", "work", "main", status=129).stderr
+    assert "text and json" in recorded("annotate", "--format", "csv", status=129).stderr
+
+
+def test_what_is_missing_is_said(run, fnmetric, perf_event):
+    for name in ("app.c", "fault.h"):
+        shutil.copy(SOURCES / name, run.cwd)
+    record_faults(run, build(run, "app", source=run.cwd / "app.c"))
+    assert "/* the call */" in fnmetric("annotate", "first").stdout
+
+    (run.cwd / "app.c").write_text("/* edited */\n" * 100)
+    text = fnmetric("annotate", "first").stdout
+    assert "app.c has changed" in text
+    assert "edited" not in text
+
+    os.unlink(run.cwd / "app.c")
+    assert "Put the source there" in fnmetric("annotate", "first").stdout
+
+    run("strip", "--strip-debug", "app")
+    text = fnmetric("annotate", "first").stdout
+    assert "Build it with -g" in text
+    assert "<mmap@plt>" in text
+
+    build(run, "app", "-DFIRST=renamed")
+    assert "app is stale" in fnmetric("annotate", "first", status=1).stderr
+
+
+def stage_every_instruction(run, source, tools="", name="f"):
+    need(f"{tools}gcc")
+    (run.cwd / "code.s").write_text(
+        f'.text\n.type "{name}", %function\n"{name}":\n{source}\n.size "{name}", .-"{name}"\n'
+    )
+    run(f"{tools}gcc", "-g", "-shared", "-nostdlib", "code.s", "-o", "code.so")
+    listed = re.findall(r"^ +(\w+):\t", run(f"{tools}objdump", "-dw", "code.so").stdout, re.M)
+    staged = Staged()
+    staged.map_program(run, run.cwd / "code.so", BASE)
+    for address in listed:
+        staged.sample(BASE + int(address, 16))
+    staged.save(run.cwd)
+    return [int(address, 16) for address in listed]
+
+
+# Each instruction is followed by the loop that it should be in, or by 0.
+FLOWS = {
+    "nested": ("", "1: inc %eax #1; 2: inc %ebx #2; jne 2b #2; jl 1b #1; ret #0"),
+    "entered in the middle": ("", "jmp 2f #0; 1: inc %eax #1; 2: dec %ebx #1; jne 1b #1; ret #0"),
+    "a way back is no loop": ("", "je 2f #0; 1: ret #0; 2: inc %eax #0; jmp 1b #0"),
+    "a rare path": ("", "1: je 3f #1; 2: jl 1b #1; ret #0; 3: inc %eax #1; jmp 2b #1"),
+    "a jump table": ("", "1: jmp *%rax #1; nop #0; inc %eax #1; jmp 1b #1; ret #0"),
+    "a tail call": ("", "je 1f #0; jmp *%rax #0; nop #0; 1: ret #0"),
+    "a spin": ("", "1: jne 1b #1; call 1b #0; ret #0"),
+    "arm64": (
+        "aarch64-linux-gnu-",
+        "1: bl 1b #1; 2: nop #2; cbnz x0, 2b #2; tbz x1, 3, 3f #1; b.ne 1b #1; 3: ret #0; b 3b #0",
+    ),
+}
+
+
+@pytest.mark.parametrize("flow", FLOWS)
+def test_loops_follow_the_control_flow(run, fnmetric, flow):
+    tools, text = FLOWS[flow]
+    listed = stage_every_instruction(run, re.sub(r"#\d;?", "\n", text), tools)
+    instructions = only_function(fnmetric, "f")["instructions"]
+    assert [int(item["address"], 16) for item in instructions] == listed
+    assert [item["loop"] or 0 for item in instructions] == [int(n) for n in re.findall(r"#(\d)", text)]
+
+
+def test_names_and_source_stay_text(run, fnmetric):
+    name = "evil\x1b[2J"
+    stage_every_instruction(run, "ret /* \x1b]0;title\x07 */", name=name)
+    text = fnmetric("annotate", name).stdout
+    assert "\x1b" not in text
+    assert "evil\\x1b[2J" in text
+    assert "\\x1b]0;title" in text
+
+
+def test_a_method_needs_no_class(run, fnmetric):
+    stage_every_instruction(run, "ret", name="_ZN4json5parseEPKc")
+    for typed in ("parse", "json::parse", "_ZN4json5parseEPKc"):
+        assert only_function(fnmetric, typed)["symbol"] == "json::parse"
