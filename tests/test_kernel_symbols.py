@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Names for kernels, modules and guests, and only ever from the kernel that was recorded."""
 
+import json
 import os
 from pathlib import Path
 
@@ -195,3 +196,14 @@ def test_a_real_recording_of_the_kernel(run, fnmetric, perf_event, root, running
     names = samples_by(fnmetric.json("report"), "symbol")
     assert names["vfs_read"] + names["vfs_write"] > 0
     assert names["[unknown]"] <= names.total() / 100
+
+
+def test_real_modules(guest):
+    """The guest's disk is driven by modules, and the recording has no mappings for them."""
+    script = """
+        perf-fnmetric record -a -e cycles:k -c 20000 -- \\
+            dd if=/dev/vda of=/dev/null bs=512 count=500 iflag=direct
+        perf-fnmetric report --format json"""
+    counts = samples_by(json.loads(guest(script, root=True).stdout), "symbol", "dso")
+    assert counts["virtio_queue_rq", "[virtio_blk]"] > 0
+    assert sum(n for (name, _), n in counts.items() if name == "[unknown]") <= counts.total() / 100

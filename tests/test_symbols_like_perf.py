@@ -34,11 +34,11 @@ def overlapping(path):
 
 
 def without_perf_s_mistakes(counts, merged):
-    """perf 6.1 misses some PLT stubs and misnames others; test_symbols.py checks ours."""
+    """perf 6.1 misnames some PLT stubs, and needs its cache for the vdso: see test_symbols.py."""
     result = Counter()
     for (path, name), samples in counts.items():
-        is_stub = name.endswith("@plt") or name == "_init"
-        result[path, "[unknown]" if is_stub else merged[path].get(name, name)] += samples
+        missed = name.endswith("@plt") or name == "_init" or path == "[vdso]"
+        result[path, "[unknown]" if missed else merged[path].get(name, name)] += samples
     return result
 
 
