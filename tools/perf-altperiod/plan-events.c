@@ -34,10 +34,18 @@ static void list_group_events(struct plan *plan, struct group_plan *group)
 	}
 }
 
+void plan__set_tracking(const struct plan *plan, struct perf_event_attr *attr)
+{
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->build_id = plan->features.build_ids;
+	/* Any kernel with build ids is new enough for this. */
+	attr->ksymbol = plan->samples_kernel && plan->features.build_ids;
+	/* perf's unwinder finds a program's tables through its other segments. */
+	attr->mmap_data = plan->format.call_graph == CALL_GRAPH_DWARF;
+}
+
 void plan__list_events(struct plan *plan)
 {
-	struct perf_event_attr *first;
-
 	array__for_each (group, &plan->groups)
 		list_group_events(plan, group);
 	array__for_each (group, &plan->groups) {
@@ -50,7 +58,5 @@ void plan__list_events(struct plan *plan)
 		}
 	}
 	/* The tracker's records go under the first event. */
-	first = &plan->events.items[0].attr;
-	first->mmap = first->mmap2 = first->comm = first->comm_exec = first->task = 1;
-	first->build_id = plan->features.build_ids;
+	plan__set_tracking(plan, &plan->events.items[0].attr);
 }

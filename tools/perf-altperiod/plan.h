@@ -45,3 +45,6 @@ struct plan {
 struct plan *plan__new(const struct plan_request *request, bool *bad_request, struct error *err);
 void plan__free(struct plan *plan);
 DEFINE_FREE_AT_EXIT(plan)
+
+/* Asks for the records of threads and mappings that go with the plan's samples. */
+void plan__set_tracking(const struct plan *plan, struct perf_event_attr *attr);

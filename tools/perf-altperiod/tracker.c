@@ -48,9 +48,7 @@ int tracker__open(struct tracker *tracker, const struct plan *plan, struct error
 		if (add_ring(tracker, plan, cpu.cpu, err))
 			return -1;
 	}
-	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-	attr->build_id = plan->features.build_ids;
-	attr->ksymbol = plan->samples_kernel && plan->features.build_ids;
+	plan__set_tracking(plan, attr);
 	return 0;
 }
 
