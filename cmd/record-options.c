@@ -13,6 +13,7 @@ enum {
 	OPTION_CALL_GRAPH = 0x200,
 	OPTION_EXACT_WINDOW,
 	OPTION_WINDOWS_ONLY,
+	OPTION_GUEST,
 };
 
 enum {
@@ -236,6 +237,9 @@ static bool set_flag(struct record_options *options, int key)
 	case 'q':
 		options->quiet = true;
 		return true;
+	case OPTION_GUEST:
+		options->request.guest = true;
+		return true;
 	case OPTION_EXACT_WINDOW:
 		options->request.exact_window = true;
 		return true;
@@ -317,6 +321,7 @@ static const struct argp_option option_table[] = {
 	{ "exact-window", OPTION_EXACT_WINDOW, 0, 0,
 	  "Keep alt-period even where the interrupt's cost swallows it", 0 },
 	{ "windows-only", OPTION_WINDOWS_ONLY, 0, 0, "Take no side samples", 0 },
+	{ "guest", OPTION_GUEST, 0, 0, "Count only inside KVM guests, their kernels included", 0 },
 	{ 0, 0, 0, 0, "What to record, if not the command, which then sets the duration:", 2 },
 	{ "pid", 'p', "PIDS", 0, "Running processes, and all that they start", 0 },
 	{ "tid", 't', "TIDS", 0, "Running threads", 0 },

@@ -13,7 +13,8 @@ SPIN = "crowd threads 1 spin"
 
 def test_a_cgroup_is_recorded_alone(guest, perf):
     script = f"""
-        mkdir cgroups; mount -t cgroup2 none cgroups; mkdir cgroups/inside
+        mkdir cgroups; mount -t cgroup2 none cgroups
+        echo +pids >cgroups/cgroup.subtree_control; mkdir cgroups/inside
         trap 'kill $outside; rmdir cgroups/inside; umount cgroups' EXIT
         crowd threads 1 fault 1000000000 & outside=$!
         {RECORD} -G inside -e {GROUP} sh -c 'echo $$ >cgroups/inside/cgroup.procs; exec {SPIN} 2000'

@@ -3,6 +3,7 @@
 
 import errno
 import os
+import re
 
 import pytest
 
@@ -79,6 +80,12 @@ def test_each_core_type_has_a_group_of_its_own(record, perf):
     record("--windows-only", "-e", GROUP, "sh", "-c", script, pmus=pmus, counters=4)
     sampled = set(perf("script", "-F", "event").stdout.split())
     assert {"cpu_core/cycles/u:", "cpu_atom/cycles/u:"} <= sampled
+
+
+def test_guest_counts_every_mode_of_a_guest_and_none_of_the_host(record, perf, root):
+    record("--guest", "true", counters=8)
+    for attr in perf("evlist", "-v").stdout.splitlines():
+        assert re.findall(r"exclude_\w+", attr) == ["exclude_host"]
 
 
 def test_a_refusal_is_never_taken_for_a_missing_pmu(record):

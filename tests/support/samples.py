@@ -27,7 +27,7 @@ class Sample:
 def read_samples(perf, path="perf.data"):
     """Checks that perf has no complaint."""
     result = perf("script", "-i", path, "--ns", "-G", "-F", "pid,tid,time,period,event,ip,sym")
-    assert result.stderr == ""
+    assert not re.sub(r"unwind: target platform.*\n", "", result.stderr), result.stderr
     samples = {}
     for line in result.stdout.splitlines():
         pid, tid, time, delta, event, symbol = LINE.match(line).groups()

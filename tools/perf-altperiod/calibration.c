@@ -155,6 +155,8 @@ int calibration__measure(struct calibration *result, const struct event_spec *le
 
 	*result = (struct calibration){ 0 };
 	*array__add(&group.events) = *leader;
+	/* The loop runs in the host, even if only a guest is to be counted. */
+	group.events.items[0].attr.exclude_host = 0;
 	group.format.cpu_wide = false;
 	group_plan__lay_out(&group);
 	if (counters__open(&counters, &group, &THREAD_SITE(0),

@@ -69,6 +69,14 @@ static void set_levels(struct event_spec *event, const struct event_spec *leader
 	attr->exclude_hv = !inherits || leader->attr.exclude_hv;
 }
 
+static void confine_to_guest(struct event_spec *event)
+{
+	if (!event->levels_given)
+		event->attr.exclude_user = event->attr.exclude_kernel = event->attr.exclude_hv = 0;
+	event->attr.exclude_host = 1;
+	event->attr.exclude_guest = 0;
+}
+
 static const struct pmu *core_of(const struct plan *plan, const struct event_spec *event)
 {
 	static const struct pmu unlisted = { .name = "cpu", .type = PERF_TYPE_RAW, .core = true };
@@ -229,9 +237,10 @@ static enum side_samples most_side_samples(const struct planner *planner,
 	return kind == EVENT_CLOCK && origin != FROM_USER ? SIDE_SKIDDING : SIDE_NONE;
 }
 
-static void copy_events(struct plan *plan, struct group_plan *group,
-			const struct event_group *source)
+static void copy_events(struct planner *planner, struct group_plan *group, const struct event_group *source)
 {
+	struct plan *plan = planner->plan;
+
 	array__extend(&group->events, source->events.count);
 	for (size_t i = 0; i < source->events.count; i++) {
 		struct event_spec *event = &group->events.items[i];
@@ -239,6 +248,8 @@ static void copy_events(struct plan *plan, struct group_plan *group,
 
 		*event = source->events.items[i];
 		set_levels(event, group->events.items, &plan->cores);
+		if (planner->request->guest)
+			confine_to_guest(event);
 		if (event->precise_max)
 			event->attr.precise_ip = core->max_precise;
 		if (event_kind__is_hardware(event_kind__of(event)))
@@ -258,7 +269,7 @@ static int add_groups(struct planner *planner, struct event_list *list, enum ori
 		struct group_plan *group = array__add(&plan->groups);
 
 		*group = (struct group_plan){ .format = plan->format };
-		copy_events(plan, group, source);
+		copy_events(planner, group, source);
 		group->side = most_side_samples(planner, group, origin);
 		if (choose_rhythm(planner, group, origin, err))
 			return -1;
@@ -280,7 +291,8 @@ static int add_default_group(struct planner *planner, struct error *err)
 	if (!event_list__parse(&plan->automatic, HARDWARE_GROUP, err) &&
 	    !add_groups(planner, &plan->automatic, FROM_DEFAULT, err))
 		return 0;
-	if (!error__means_no_event(err) || (plan->format.branch_filter && plan->cores.pmus.count))
+	/* Software events would see no guest, and no branches. */
+	if (!error__means_no_event(err) || planner->request->guest || (plan->format.branch_filter && plan->cores.pmus.count))
 		return -1;
 	remove_groups(plan);
 	event_list__release(&plan->automatic);

@@ -14,6 +14,7 @@ struct plan_request {
 	u32 ring_pages;		     /* a power of two; 0 to size each ring by need */
 	bool exact_window;
 	bool windows_only;
+	bool guest; /* count only while a KVM guest runs, and in its kernel too */
 };
 
 /* An event as the recording shows it. */
