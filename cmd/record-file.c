@@ -12,7 +12,8 @@ static void keep_mapping(struct record_file *file, const struct perf_event_heade
 	struct mapping_record mapping = { .cpumode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK,
 					  .executable = true };
 
-	if (record->type != PERF_RECORD_MMAP2 || mapping.cpumode != PERF_RECORD_MISC_USER || record->misc & PERF_RECORD_MISC_MMAP_DATA)
+	if (record->type != PERF_RECORD_MMAP2 || mapping.cpumode != PERF_RECORD_MISC_USER ||
+	    record->misc & PERF_RECORD_MISC_MMAP_DATA)
 		return;
 	mapping.start = mmap->start;
 	mapping.size = mmap->len;

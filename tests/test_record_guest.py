@@ -48,17 +48,28 @@ def test_a_group_larger_than_the_pmu_is_refused(guest):
     assert "counters" in guest(f"{RECORD} -e '{group}' true", status=1).stderr
 
 
-def test_throttling_is_survived_and_counted(guest, perf):
-    script = f"""
+def at_a_low_sample_rate(command):
+    return f"""
         rate=/proc/sys/kernel/perf_event_max_sample_rate
         trap "echo $(cat $rate) >$rate" EXIT
-        echo 2000 >$rate
-        {RECORD} -e {GROUP} {SPIN} 10000
+        echo 1000 >$rate
+        {command}
     """
-    assert "throttled" in guest(script, root=True).stderr
-    lengths = [end.length for _, end in windows_of(read_samples(perf)) if end.symbol == "spin"]
-    assert len(lengths) > 100
-    assert sum(1900 < length < 2100 for length in lengths) > 0.9 * len(lengths)
+
+
+def test_throttling_is_survived_and_counted(guest, perf):
+    stderr = guest(at_a_low_sample_rate(f"{RECORD} -e {GROUP} {SPIN} 20000"), root=True).stderr
+    assert "throttled" in stderr
+    windows, _ = closing_line(stderr)
+    assert windows > 20
+    assert sum(sample.length == 2000 for sample in read_samples(perf)) > 0.9 * windows
+
+
+def test_the_default_period_keeps_clear_of_throttling(guest):
+    stderr = guest(at_a_low_sample_rate(f"{RECORD} {SPIN} 10000"), root=True).stderr
+    assert "throttled" not in stderr
+    assert "no hardware PMU" not in stderr
+    assert closing_line(stderr)[0] > 20
 
 
 def test_a_full_disk_leaves_a_readable_file(guest, fnmetric):

@@ -12,9 +12,9 @@
 #define X86_CYCLES .cost = 450, .skid = 200, .interrupt_ns = 2000, .events_per_ns = 3.7
 #define ARM_CYCLES .cost = 20, .skid = 30, .interrupt_ns = 1000, .events_per_ns = 2.5
 
-static const struct costs x86 = { { X86_CYCLES }, { X86_CYCLES } };
-static const struct costs x86_instructions = { { .skid = 40 }, { X86_CYCLES } };
-static const struct costs arm = { { ARM_CYCLES }, { ARM_CYCLES } };
+static const struct costs x86 = { { X86_CYCLES }, { X86_CYCLES }, 100000 };
+static const struct costs x86_instructions = { { .skid = 40 }, { X86_CYCLES }, 100000 };
+static const struct costs arm = { { ARM_CYCLES }, { ARM_CYCLES }, 100000 };
 
 static struct event_spec leader(u64 config, u64 period, u64 alt_period)
 {

@@ -36,7 +36,8 @@ static int explain(const struct site *site, const struct perf_event_attr *attr, 
 
 	if (attempt.error == ENOENT && site->cgroup_fd >= 0) {
 		error__set(err, "the cgroup has gone, or has no perf_event controller.\n"
-				"On version 2, it comes with any other: echo +pids >cgroup.subtree_control in the root.");
+				"On version 2, it comes with any other: echo +pids "
+				">cgroup.subtree_control in the root.");
 		err->code = ENOENT;
 		return -1;
 	}

@@ -13,7 +13,8 @@ static struct planned_event *add_event(struct plan *plan, const struct counter_p
 	event->attr.precise_ip = precise_ip;
 	event->name = event_spec__recorded_name(&as_opened, &plan->text);
 	event->attr.wakeup_events = 0;
-	plan->samples_kernel |= counter->attr.sample_period && !counter->attr.exclude_kernel && !counter->attr.exclude_host;
+	plan->samples_kernel |= counter->attr.sample_period && !counter->attr.exclude_kernel &&
+				!counter->attr.exclude_host;
 	return event;
 }
 

@@ -10,6 +10,7 @@
 #include "tools/perf-altperiod/plan-steps.h"
 #include "tools/perf-altperiod/presets.h"
 #include "tools/perf-altperiod/rhythm.h"
+#include "util/base/file.h"
 
 #define HARDWARE_GROUP "{instructions,cycles,branches,branch-misses}"
 #define SOFTWARE_GROUP "{cpu-clock,page-faults}"
@@ -127,6 +128,8 @@ static int measure_costs(struct planner *planner, const struct group_plan *group
 	if (measure(planner, group, &group->events.items[0], &costs->leader, err))
 		return -1;
 	costs->cycles = costs->leader;
+	costs->max_sample_rate =
+		file__read_number(AT_FDCWD, "/proc/sys/kernel/perf_event_max_sample_rate", 0);
 	if (group_plan__leader_kind(group) == EVENT_INSTRUCTIONS)
 		return measure(planner, group, &cycles, &costs->cycles, err);
 	return 0;
@@ -237,7 +240,8 @@ static enum side_samples most_side_samples(const struct planner *planner,
 	return kind == EVENT_CLOCK && origin != FROM_USER ? SIDE_SKIDDING : SIDE_NONE;
 }
 
-static void copy_events(struct planner *planner, struct group_plan *group, const struct event_group *source)
+static void copy_events(struct planner *planner, struct group_plan *group,
+			const struct event_group *source)
 {
 	struct plan *plan = planner->plan;
 
@@ -292,7 +296,8 @@ static int add_default_group(struct planner *planner, struct error *err)
 	    !add_groups(planner, &plan->automatic, FROM_DEFAULT, err))
 		return 0;
 	/* Software events would see no guest, and no branches. */
-	if (!error__means_no_event(err) || planner->request->guest || (plan->format.branch_filter && plan->cores.pmus.count))
+	if (!error__means_no_event(err) || planner->request->guest ||
+	    (plan->format.branch_filter && plan->cores.pmus.count))
 		return -1;
 	remove_groups(plan);
 	event_list__release(&plan->automatic);

@@ -78,9 +78,12 @@ static u64 choose_period(enum event_kind kind, const struct costs *costs, u32 in
 {
 	const struct habits *habits = habits_of(kind);
 	double ns = interrupts * costs->cycles.interrupt_ns / OVERHEAD;
+	/* The kernel lowers its limit by itself where interrupts are slow. Keep to half of it. */
+	double unthrottled_ns = costs->max_sample_rate ? 2e9 / (double)costs->max_sample_rate : 0;
+	u64 period = MIN(MAX(rounded_up(ns * events_per_ns(kind, costs)), habits->period_min),
+			 habits->period_max);
 
-	return MIN(MAX(rounded_up(ns * events_per_ns(kind, costs)), habits->period_min),
-		   habits->period_max);
+	return MAX(period, rounded_up(unthrottled_ns * events_per_ns(kind, costs)));
 }
 
 /* Below this, the two overflows share an interrupt, or the window holds none of the program. */

@@ -8,6 +8,8 @@
 struct costs {
 	struct calibration leader;
 	struct calibration cycles; /* the same as `leader` unless that is instructions */
+	u64 max_sample_rate; /* per second, beyond which the kernel throttles an event; 0 if unknown
+			      */
 };
 
 struct rhythm_request {

@@ -30,7 +30,7 @@ enum {
 
 enum {
 	SWEEP_WINDOWS = 256, /* at least so many span the range */
-	WAKEUP_WINDOWS = 32, /* how often a sweep is looked at */
+	WAKEUP_WINDOWS = 32, /* how often the phase is looked at */
 	STEP_ATTEMPTS = 4,   /* after which a phase is taken as it came */
 	DRIFT_EVIDENCE = 8,  /* misplaced windows in a row */
 };
@@ -66,6 +66,7 @@ struct twin {
 	s64 opened_at, expected;
 	u32 misplaced;
 	bool due;
+	bool out_of_phase; /* by throttling, which restarts both samplers together */
 };
 
 static bool is_varied(const struct rhythm *rhythm)
@@ -75,8 +76,7 @@ static bool is_varied(const struct rhythm *rhythm)
 
 static void twin_configure(struct group_plan *group)
 {
-	if (is_varied(&group->rhythm))
-		group->counters.items[LEADER].attr.wakeup_events = WAKEUP_WINDOWS;
+	group->counters.items[LEADER].attr.wakeup_events = WAKEUP_WINDOWS;
 }
 
 /* 1 if the leader comes after the twin, else -1. */
@@ -242,7 +242,7 @@ static void twin_resume(void *state, const struct counters *counters, const stru
 	twin->rhythm = &counters->plan->rhythm;
 	twin->kind = group_plan__leader_kind(counters->plan);
 	twin->twin_offset = (s64)counts->values[TWIN] - position;
-	twin->window_open = twin->due = false;
+	twin->window_open = twin->due = twin->out_of_phase = false;
 	twin->misplaced = 0;
 
 	if (has_wide_range(twin->rhythm) && (twin->kind == EVENT_CLOCK || from->crowded)) {
@@ -294,7 +294,7 @@ static bool closes_window(struct twin *twin, u32 sampler, s64 position)
  */
 static bool keeps_long_samples(const struct twin *twin)
 {
-	return twin->kind == EVENT_CLOCK || twin->stepless_windows;
+	return twin->kind == EVENT_CLOCK || twin->stepless_windows || twin->out_of_phase;
 }
 
 static enum sample_role open_window(struct twin *twin, u32 sampler, s64 position)
@@ -306,7 +306,8 @@ static enum sample_role open_window(struct twin *twin, u32 sampler, s64 position
 	if (keeps_long_samples(twin) && sampler != (direction(twin) > 0 ? TWIN : LEADER))
 		return SAMPLE_OMITTED;
 	twin->expected = twin->first + number * twin->growth;
-	twin->window_open = twin->expected >= twin->low && twin->expected <= twin->high;
+	twin->window_open =
+		!twin->out_of_phase && twin->expected >= twin->low && twin->expected <= twin->high;
 	twin->opened_by = sampler;
 	twin->opened_at = position;
 	return twin->window_open || keeps_long_samples(twin) ? SAMPLE_LONG : SAMPLE_OMITTED;
@@ -334,7 +335,7 @@ static void twin_disturb(void *state, const struct counters *counters, enum dist
 	struct twin *twin = state;
 
 	if (cause == DISTURBED_BY_THROTTLE)
-		twin->due = true;
+		twin->due = twin->out_of_phase = true;
 	/* If the sample that ended a step was lost, the leader's next one has to serve. */
 	else if (twin->stage == STAGE_STEP)
 		counters__enable(counters);
