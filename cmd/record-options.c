@@ -14,6 +14,7 @@ enum {
 	OPTION_EXACT_WINDOW,
 	OPTION_WINDOWS_ONLY,
 	OPTION_GUEST,
+	OPTION_SAMPLE_CPU,
 };
 
 enum {
@@ -204,6 +205,7 @@ static int check_target(struct record_options *options, const char *program, str
 				  "Name one, as in '%s ./app', or use -p PID or -a.",
 				  program);
 	options->request.format.cpu_wide = cpu_wide;
+	options->request.format.sample_cpu |= cpu_wide;
 	return 0;
 }
 
@@ -236,6 +238,9 @@ static bool set_flag(struct record_options *options, int key)
 		return true;
 	case 'q':
 		options->quiet = true;
+		return true;
+	case OPTION_SAMPLE_CPU:
+		format->sample_cpu = true;
 		return true;
 	case OPTION_GUEST:
 		options->request.guest = true;
@@ -335,6 +340,7 @@ static const struct argp_option option_table[] = {
 	  "Record call graphs; dwarf copies SIZE bytes of stack (8192)", 0 },
 	{ "branch-any", 'b', 0, 0, "Record the last branches", 0 },
 	{ "branch-filter", 'j', "FILTERS", 0, "Record the last branches of these kinds", 0 },
+	{ "sample-cpu", OPTION_SAMPLE_CPU, 0, 0, "Record the CPU of each sample, as -a does", 0 },
 	{ "clockid", 'k', "mono|raw", 0, "Take times from this clock, as JIT dumps need", 0 },
 	{ "mmap-pages", 'm', "SIZE", 0, "Give each ring so many pages, or bytes as in 4M", 0 },
 	{ "compression-level", 'z', "LEVEL", OPTION_ARG_OPTIONAL, "Compress with zstd (level 1)",

@@ -13,7 +13,7 @@ static const char *plural(u64 count)
 	return count == 1 ? "" : "s";
 }
 
-void record_summary__print_losses(const struct tally *tally, const struct plan *plan)
+void record_summary__print_losses(const struct recording_tally *tally, const struct plan *plan)
 {
 	const char *unit = plan->format.cpu_wide ? "CPU" : "thread";
 
@@ -43,7 +43,7 @@ static const struct engine *engine_of(const struct plan *plan)
 	return NULL;
 }
 
-static char *describe_samples(const struct tally *tally, const struct plan *plan)
+static char *describe_samples(const struct recording_tally *tally, const struct plan *plan)
 {
 	const struct engine *engine = engine_of(plan);
 	AUTO_FREE char *switched = NULL, *side = NULL;
@@ -61,8 +61,8 @@ static char *describe_samples(const struct tally *tally, const struct plan *plan
 			 plural(tally->windows), engine->name, switched ?: "", side ?: "");
 }
 
-void record_summary__print_closing_line(const struct tally *tally, const struct plan *plan,
-					const struct record_file *file)
+void record_summary__print_closing_line(const struct recording_tally *tally,
+					const struct plan *plan, const struct record_file *file)
 {
 	const char *path = file->writer_options.path;
 	double covered = tally->total ? fmin((double)tally->covered / (double)tally->total, 1) : 0;

@@ -5,6 +5,6 @@
 #include "cmd/record-file.h"
 
 /* Each kind of loss, with its remedy. */
-void record_summary__print_losses(const struct tally *tally, const struct plan *plan);
-void record_summary__print_closing_line(const struct tally *tally, const struct plan *plan,
-					const struct record_file *file);
+void record_summary__print_losses(const struct recording_tally *tally, const struct plan *plan);
+void record_summary__print_closing_line(const struct recording_tally *tally,
+					const struct plan *plan, const struct record_file *file);

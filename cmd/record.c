@@ -22,7 +22,7 @@ struct recorder {
 	const struct plan *plan;
 	struct workload workload;
 	struct record_file file;
-	struct tally tally;
+	struct recording_tally tally;
 
 	int signal_fd;
 	sigset_t mask_before;

@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import stat
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -116,6 +117,17 @@ def test_call_graphs_leave_the_windows_intact(fnmetric, perf, option):
     assert "\t" in chains
     assert "writes_once" in chains
     assert "dwarf" not in option or "start_thread" in chains or " work" in chains
+
+
+def test_samples_can_have_their_cpu_and_a_known_clock(fnmetric, perf):
+    cpu = max(os.sched_getaffinity(0))
+    options = ("--sample-cpu", "-k", "mono", "-c", 100, "-e", "{page-faults,minor-faults}")
+    start = time.monotonic()
+    fnmetric("record", *options, "taskset", "-c", cpu, WRITERS, 0, 50)
+    windows = windows_of(read_samples(perf))
+    assert len(windows) > 50
+    assert start < windows[0][0].time < time.monotonic()
+    assert perf("script", "-F", "cpu").stdout.split()[-1] == f"[{cpu:03}]"
 
 
 def test_compression_and_pipes_keep_the_samples(fnmetric, perf, tmp_path):

@@ -32,7 +32,7 @@ static struct model {
 	unsigned int seed;
 
 	struct group_plan plan;
-	struct counters counters;
+	struct counter_set counters;
 	u64 state[64];
 	u32 resumes;
 	u64 last_written;
@@ -127,9 +127,9 @@ static void prepare(u64 window_min, u64 window_max, s64 skid, s64 skid_spread)
 				 .window_max = window_max,
 				 .slack = 500 };
 	*array__add(&model.plan.events) = cycles;
-	model.counters = (struct counters){ .plan = &model.plan,
-					    .count = 2,
-					    .fds = { FIRST_FD + LEADER, FIRST_FD + TWIN } };
+	model.counters = (struct counter_set){ .plan = &model.plan,
+					       .count = 2,
+					       .fds = { FIRST_FD + LEADER, FIRST_FD + TWIN } };
 }
 
 static void begin(u64 window_min, u64 window_max, s64 skid, s64 skid_spread)

@@ -27,7 +27,7 @@ enum {
 #define ENDLESS_PERIOD (1ULL << 40)
 
 struct trial {
-	const struct counters *counters;
+	const struct counter_set *counters;
 	u64 period, origin;
 	double events_per_turn, ns_per_turn;
 	volatile u64 turns[SLOTS]; /* of the loop, when each sample appeared */
@@ -74,21 +74,21 @@ static void measure_speed(struct trial *trial)
 {
 	double events[SPEED_TRIALS], ns[SPEED_TRIALS];
 
-	counters__enable(trial->counters);
+	counter_set__enable(trial->counters);
 	for (size_t i = 0; i < SPEED_TRIALS; i++) {
 		struct group_counts marks[3];
 
 		/* The second stretch is twice the first, so the cost of reading drops out. */
 		for (size_t stretch = 0; stretch < ARRAY_SIZE(marks); stretch++) {
 			spin(trial, stretch * SPEED_TURNS);
-			marks[stretch] = counters__read(trial->counters);
+			marks[stretch] = counter_set__read(trial->counters);
 		}
 		events[i] = (double)(s64)(marks[2].values[0] - 2 * marks[1].values[0] +
 					  marks[0].values[0]);
 		ns[i] = (double)(s64)(marks[2].time_running - 2 * marks[1].time_running +
 				      marks[0].time_running);
 	}
-	counters__disable(trial->counters);
+	counter_set__disable(trial->counters);
 	trial->events_per_turn = median(events, SPEED_TRIALS) / SPEED_TURNS;
 	trial->ns_per_turn = median(ns, SPEED_TRIALS) / SPEED_TURNS;
 }
@@ -107,13 +107,13 @@ static void note_record(void *context, const struct perf_event_header *record)
 	trial->times[trial->samples++] = head->time;
 }
 
-static void take_samples(struct trial *trial, struct counters *counters)
+static void take_samples(struct trial *trial, struct counter_set *counters)
 {
-	trial->origin = counters__read(counters).values[0];
-	counters__set_period(counters, 0, trial->period);
-	counters__enable(counters);
+	trial->origin = counter_set__read(counters).values[0];
+	counter_set__set_period(counters, 0, trial->period);
+	counter_set__enable(counters);
 	spin(trial, (u64)((double)(SAMPLES * trial->period) / trial->events_per_turn));
-	counters__disable(counters);
+	counter_set__disable(counters);
 	ring__drain(&counters->ring, note_record, trial);
 }
 
@@ -149,7 +149,7 @@ int calibration__measure(struct calibration *result, const struct event_spec *le
 	struct group_plan group = { .engine = &plain_engine,
 				    .format = *format,
 				    .rhythm.period = ENDLESS_PERIOD };
-	CLEANUP(counters__close) struct counters counters = { 0 };
+	CLEANUP(counter_set__close) struct counter_set counters = { 0 };
 	size_t ring_size = SLOTS * sample_format__typical_size(format);
 	struct trial trial = { .counters = &counters };
 
@@ -157,10 +157,10 @@ int calibration__measure(struct calibration *result, const struct event_spec *le
 	*array__add(&group.events) = *leader;
 	/* The loop runs in the host, even if only a guest is to be counted. */
 	group.events.items[0].attr.exclude_host = 0;
-	group.format.cpu_wide = false;
+	group.format.cpu_wide = group.format.sample_cpu = false;
 	group_plan__lay_out(&group);
-	if (counters__open(&counters, &group, &THREAD_SITE(0),
-			   ring__pages_for(MIN(ring_size, RING_SIZE_MAX)), err))
+	if (counter_set__open(&counters, &group, &THREAD_SITE(0),
+			      ring__pages_for(MIN(ring_size, RING_SIZE_MAX)), err))
 		return -1;
 	measure_speed(&trial);
 	/* The event never ran here, so there is nothing to hold against it. */

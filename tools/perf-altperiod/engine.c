@@ -6,10 +6,10 @@ const struct engine *engine__for_windows(void)
 	return &twin_engine;
 }
 
-static void plain_resume(UNUSED void *state, const struct counters *counters,
+static void plain_resume(UNUSED void *state, const struct counter_set *counters,
 			 UNUSED const struct resumption *from)
 {
-	counters__enable(counters);
+	counter_set__enable(counters);
 }
 
 static enum sample_role plain_classify(UNUSED void *state, UNUSED struct group_sample *sample)
@@ -17,7 +17,7 @@ static enum sample_role plain_classify(UNUSED void *state, UNUSED struct group_s
 	return SAMPLE_LONG;
 }
 
-static void plain_disturb(UNUSED void *state, UNUSED const struct counters *counters,
+static void plain_disturb(UNUSED void *state, UNUSED const struct counter_set *counters,
 			  UNUSED enum disturbance cause)
 {
 }

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "tools/perf-altperiod/counters.h"
+#include "tools/perf-altperiod/counter-set.h"
 
 enum sample_role {
 	SAMPLE_OMITTED, /* its counts fall into the next long interval */
@@ -39,10 +39,11 @@ struct engine {
 	/* Adjusts the counters' attrs. May be NULL. */
 	void (*configure)(struct group_plan *group);
 	/* Enables the group. SIGIO may then be raised, to say that a ring needs reading at once. */
-	void (*resume)(void *state, const struct counters *counters, const struct resumption *from);
+	void (*resume)(void *state, const struct counter_set *counters,
+		       const struct resumption *from);
 	/* May correct the leader's count in the sample. */
 	enum sample_role (*classify)(void *state, struct group_sample *sample);
-	void (*disturb)(void *state, const struct counters *counters, enum disturbance cause);
+	void (*disturb)(void *state, const struct counter_set *counters, enum disturbance cause);
 	bool (*is_due)(const void *state);
 };
 

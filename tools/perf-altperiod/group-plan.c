@@ -136,6 +136,8 @@ static bool wants_side_samples(const struct group_plan *group, const struct even
 {
 	enum event_kind kind = event_kind__of(event);
 
+	if (kind == EVENT_INSTRUCTIONS && group->late_instructions)
+		return false;
 	return group->side != SIDE_NONE && (event_kind__is_hardware(kind) || kind == EVENT_FAULTS);
 }
 

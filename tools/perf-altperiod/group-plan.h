@@ -50,7 +50,8 @@ struct group_plan {
 	struct sample_format format;
 	struct rhythm rhythm;
 	enum side_samples side;
-	u32 first_event; /* the leader's index in the recording; the members follow */
+	bool late_instructions; /* their overflows are of no use for side samples */
+	u32 first_event;	/* the leader's index in the recording; the members follow */
 
 	/* Set by group_plan__lay_out, in the order of a group read. The leader is first. */
 	ARRAY(struct counter_plan) counters;

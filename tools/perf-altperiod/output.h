@@ -23,7 +23,7 @@ struct sampler_output {
 	int (*end_round)(void *context, struct error *err);
 };
 
-struct tally {
+struct recording_tally {
 	u64 windows, long_samples, side_samples;
 	u64 switched_windows; /* left out for spanning a context switch */
 	u64 lost_records;

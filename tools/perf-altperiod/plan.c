@@ -178,6 +178,9 @@ static void explain_rhythm(struct plan *plan, const struct group_plan *group,
 		plan__notice(plan,
 			     "%s has a period and no alt-period, so there will be no windows.",
 			     leader->name);
+	if (!costs->leader.punctual && costs->cycles.punctual)
+		plan__notice(plan, "overflows of %s come late on this machine; lead with cycles.",
+			     leader->name);
 	if (rhythm->window_max > rhythm->period / 4)
 		plan__notice(plan,
 			     "windows of over a quarter of the period cannot be told from long "
@@ -223,6 +226,23 @@ static int choose_rhythm(struct planner *planner, struct group_plan *group, enum
 		group->rhythm = (struct rhythm){ .period = group->rhythm.period };
 	group->engine = group->rhythm.window_max ? engine__for_windows() : &plain_engine;
 	explain_rhythm(planner->plan, group, &costs, widened);
+	return 0;
+}
+
+static int vet_side_samples(struct planner *planner, struct group_plan *group, struct error *err)
+{
+	struct calibration calibration;
+
+	for (size_t i = 1; group->side != SIDE_NONE && i < group->events.count; i++) {
+		struct event_spec member = group->events.items[i];
+
+		if (event_kind__of(&member) != EVENT_INSTRUCTIONS)
+			continue;
+		member.attr.precise_ip = 0;
+		if (measure(planner, group, &member, &calibration, err))
+			return -1;
+		group->late_instructions = !calibration.punctual;
+	}
 	return 0;
 }
 
@@ -275,7 +295,8 @@ static int add_groups(struct planner *planner, struct event_list *list, enum ori
 		*group = (struct group_plan){ .format = plan->format };
 		copy_events(planner, group, source);
 		group->side = most_side_samples(planner, group, origin);
-		if (choose_rhythm(planner, group, origin, err))
+		if (choose_rhythm(planner, group, origin, err) ||
+		    vet_side_samples(planner, group, err))
 			return -1;
 	}
 	return plan__fit_groups(plan, first, origin, err);

@@ -4,7 +4,7 @@
 #include <perf/cpumap.h>
 
 #include "tools/perf-altperiod/clock.h"
-#include "tools/perf-altperiod/counters.h"
+#include "tools/perf-altperiod/counter-set.h"
 #include "tools/perf-altperiod/engine.h"
 #include "tools/perf-altperiod/perf-syscall.h"
 #include "tools/perf-altperiod/refusal.h"
@@ -42,7 +42,7 @@ struct kernel_features probe__kernel_features(void)
 
 int probe__access(struct error *err)
 {
-	AUTO_CLOSE int fd = site__open(&THREAD_SITE(0), &dummy, "events", err);
+	AUTO_CLOSE int fd = counting_site__open(&THREAD_SITE(0), &dummy, "events", err);
 
 	return fd < 0 ? -1 : 0;
 }
@@ -71,13 +71,13 @@ void core_visit__end(struct core_visit *visit)
 		sched_setaffinity(0, sizeof(visit->before), &visit->before);
 }
 
-static bool gets_to_run(const struct counters *counters, u64 patience_ns)
+static bool gets_to_run(const struct counter_set *counters, u64 patience_ns)
 {
 	u64 deadline = clock__now() + patience_ns;
 
-	counters__enable(counters);
+	counter_set__enable(counters);
 	do {
-		if (counters__read(counters).time_running)
+		if (counter_set__read(counters).time_running)
 			return true;
 	} while (clock__now() < deadline);
 	return false;
@@ -95,14 +95,14 @@ static u32 hardware_counters(const struct group_plan *group)
 int probe__group(const struct group_plan *group, bool patient, struct error *err)
 {
 	VISIT_CORE(visit, group->core);
-	CLEANUP(counters__close) struct counters counters = { 0 };
-	struct site site = THREAD_SITE(0);
+	CLEANUP(counter_set__close) struct counter_set counters = { 0 };
+	struct counting_site site = THREAD_SITE(0);
 
 	if (group->format.cpu_wide)
-		site = (struct site){ .tid = -1, .cpu = sched_getcpu(), .cgroup_fd = -1 };
+		site = (struct counting_site){ .tid = -1, .cpu = sched_getcpu(), .cgroup_fd = -1 };
 	if (!visit.arrived && group->format.cpu_wide)
 		return 0;
-	if (counters__open(&counters, group, &site, 0, err))
+	if (counter_set__open(&counters, group, &site, 0, err))
 		return -1;
 	if (hardware_counters(group) && visit.arrived &&
 	    !gets_to_run(&counters, patient ? PATIENCE_NS : 50 * NS_PER_US))

@@ -34,7 +34,7 @@ void sample_format__set_common(const struct sample_format *format, struct perf_e
 {
 	attr->sample_type =
 		PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	if (format->cpu_wide)
+	if (format->sample_cpu)
 		attr->sample_type |= PERF_SAMPLE_CPU;
 	attr->sample_id_all = 1;
 	attr->use_clockid = format->use_clockid;

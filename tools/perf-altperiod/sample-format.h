@@ -21,6 +21,7 @@ struct sample_format {
 	u32 stack_size;	   /* bytes to copy for CALL_GRAPH_DWARF: a multiple of 8 */
 	u64 branch_filter; /* PERF_SAMPLE_BRANCH_*, or 0 for no branch stacks */
 	bool cpu_wide;
+	bool sample_cpu; /* set if cpu_wide is */
 	bool use_clockid;
 	clockid_t clockid;
 	bool counts_lost; /* whether each count of a group read is followed by its lost samples */
@@ -42,7 +43,7 @@ struct group_read {
 
 static inline size_t sample_format__head_size(const struct sample_format *format)
 {
-	return sizeof(struct sample_head) + (format->cpu_wide ? sizeof(u64) : 0);
+	return sizeof(struct sample_head) + (format->sample_cpu ? sizeof(u64) : 0);
 }
 
 /* Words per counter in a group read. */

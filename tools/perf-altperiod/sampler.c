@@ -29,7 +29,7 @@ struct sampler {
 	const struct sampler_output *output;
 	struct record_sink described;
 
-	struct tally tally;
+	struct recording_tally tally;
 	struct transcript transcript;
 	struct tracker tracker;
 	struct totals totals;
@@ -64,14 +64,14 @@ static void forget_process(struct sampler *sampler, pid_t pid)
 
 static void note_exec(struct sampler *sampler, const struct perf_record_comm *comm)
 {
-	/* The record ends in its time and its id. */
+	/* The record ends in its time, perhaps its CPU, and its id. */
 	const u64 *end = (const void *)((const u8 *)comm + comm->header.size);
 
 	/* Until its exec, a workload runs our own code. */
 	if (sampler->target->about_to_exec &&
 	    (pid_t)comm->pid == sampler->target->processes.ids.items[0] &&
 	    !sampler->transcript.start_time)
-		sampler->transcript.start_time = end[-2];
+		sampler->transcript.start_time = end[sampler->plan->format.sample_cpu ? -3 : -2];
 	tasks__note_exec(&sampler->tasks, (pid_t)comm->pid);
 }
 
@@ -191,7 +191,7 @@ static bool wants_cpu(const struct target *target, struct perf_cpu cpu)
 static int add_cpu(struct sampler *sampler, struct perf_cpu cpu, struct error *err)
 {
 	const struct target *target = sampler->target;
-	struct site site = { .tid = -1, .cpu = cpu.cpu, .cgroup_fd = -1 };
+	struct counting_site site = { .tid = -1, .cpu = cpu.cpu, .cgroup_fd = -1 };
 
 	if (tracker__watch_cpu(&sampler->tracker, cpu.cpu, err))
 		return -1;
@@ -371,7 +371,7 @@ int sampler__run(struct sampler *sampler, int interrupt_fd, struct error *err)
 	return interrupted;
 }
 
-void sampler__finish(struct sampler *sampler, struct tally *tally)
+void sampler__finish(struct sampler *sampler, struct recording_tally *tally)
 {
 	if (sampler->tasks.sampling)
 		sampler->tally.total += totals__read(&sampler->totals);

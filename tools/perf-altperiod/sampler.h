@@ -22,4 +22,4 @@ DEFINE_FREE_AT_EXIT(sampler)
 int sampler__run(struct sampler *sampler, int interrupt_fd, struct error *err);
 
 /* Stops, and passes on the last records. */
-void sampler__finish(struct sampler *sampler, struct tally *tally);
+void sampler__finish(struct sampler *sampler, struct recording_tally *tally);

@@ -12,7 +12,7 @@ enum {
 };
 
 struct stream {
-	struct counters counters;
+	struct counter_set counters;
 	const struct group_plan *group;
 	struct transcript *transcript;
 	struct series *series;
@@ -74,7 +74,7 @@ static void take_group_sample(struct stream *stream, const struct perf_event_hea
 	const struct sample_format *format = &stream->group->format;
 	const struct group_read *read =
 		(const void *)((const u8 *)record + sample_format__head_size(format));
-	struct tally *tally = stream->transcript->tally;
+	struct recording_tally *tally = stream->transcript->tally;
 	struct group_sample sample = { .position = position,
 				       .counts = { .time_enabled = read->time_enabled,
 						   .time_running = read->time_running } };
@@ -107,7 +107,7 @@ static void take_sample(struct stream *stream, const struct perf_event_header *r
 
 	stream->last = *(const struct sample_head *)record;
 	stream->unreviewed_samples++;
-	position = counters__position(&stream->counters, stream->last.id);
+	position = counter_set__position(&stream->counters, stream->last.id);
 	counter = &stream->group->counters.items[position];
 	if (!counter->side)
 		take_group_sample(stream, record, position);
@@ -161,7 +161,7 @@ static void retune(struct stream *stream, u32 position, double events_per_ns)
 	wanted = prime_from(wanted);
 	if (wanted < present * RETUNE_FACTOR && present < wanted * RETUNE_FACTOR)
 		return;
-	counters__set_period(&stream->counters, position, wanted);
+	counter_set__set_period(&stream->counters, position, wanted);
 	/* What is in the ring was taken at the old period. */
 	drain(stream);
 	stream->side_periods[position] = wanted;
@@ -170,7 +170,7 @@ static void retune(struct stream *stream, u32 position, double events_per_ns)
 /* Rates of misses and faults differ by thousands between programs, and between phases of one. */
 static void review_side_periods(struct stream *stream)
 {
-	struct group_counts counts = counters__read(&stream->counters);
+	struct group_counts counts = counter_set__read(&stream->counters);
 	double ns = (double)(s64)(counts.time_running - stream->reviewed.time_running);
 
 	if (ns <= 0)
@@ -200,9 +200,9 @@ double stream__tend(struct stream *stream)
 	if (stream->group->engine->is_due(stream->engine_state)) {
 		struct group_counts counts;
 
-		counters__disable(&stream->counters);
+		counter_set__disable(&stream->counters);
 		drain(stream);
-		counts = counters__read(&stream->counters);
+		counts = counter_set__read(&stream->counters);
 		resume(stream, &counts);
 	}
 	return fill;
@@ -214,11 +214,11 @@ struct stream *stream__open(const struct stream_request *request, struct transcr
 	const struct group_plan *group = request->group;
 	AUTO_FREE struct stream *stream = xcalloc(1, sizeof(*stream) + group->engine->state_size);
 
-	if (counters__open(&stream->counters, group, &request->site, request->pages, err))
+	if (counter_set__open(&stream->counters, group, &request->site, request->pages, err))
 		return NULL;
 	stream->series = transcript__take_series(transcript, group);
 	if (!stream->series) {
-		counters__close(&stream->counters);
+		counter_set__close(&stream->counters);
 		error__set(err,
 			   "a recording cannot follow more than %u threads at once.\n"
 			   "Record whole CPUs with -a.",
@@ -240,9 +240,9 @@ u64 stream__close(struct stream *stream, struct coverage *coverage)
 {
 	struct group_counts counts;
 
-	counters__disable(&stream->counters);
+	counter_set__disable(&stream->counters);
 	drain(stream);
-	counts = counters__read(&stream->counters);
+	counts = counter_set__read(&stream->counters);
 	if (counts.lost > stream->lost)
 		transcript__loss(stream->transcript, stream->series, &stream->last, stream->cpu,
 				 counts.lost - stream->lost);
@@ -253,7 +253,7 @@ u64 stream__close(struct stream *stream, struct coverage *coverage)
 	coverage->time_running += stream->coverage.time_running;
 
 	transcript__return_series(stream->transcript, stream->series);
-	counters__close(&stream->counters);
+	counter_set__close(&stream->counters);
 	free(stream);
 	return counts.time_enabled;
 }

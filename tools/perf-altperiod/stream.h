@@ -14,7 +14,7 @@ struct stream;
 
 struct stream_request {
 	const struct group_plan *group;
-	struct site site;
+	struct counting_site site;
 	u32 pages;
 	u64 seed;     /* sets its periods apart from those of others */
 	bool crowded; /* as in struct resumption */

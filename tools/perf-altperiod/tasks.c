@@ -29,7 +29,7 @@ enum task_state {
 };
 
 struct task {
-	struct site site;
+	struct counting_site site;
 	pid_t pid;
 	enum task_state state;
 	bool missed;
@@ -37,7 +37,7 @@ struct task {
 	struct stream *streams[]; /* by group; NULL on a CPU of another core type */
 };
 
-static struct tally *tally_of(const struct tasks *tasks)
+static struct recording_tally *tally_of(const struct tasks *tasks)
 {
 	return tasks->transcript->tally;
 }
@@ -97,7 +97,7 @@ static void set_state(struct tasks *tasks, struct task *task, enum task_state st
 static void detach(struct tasks *tasks, struct task *task)
 {
 	u64 running = 0, covered_enabled = 0, enabled = 0;
-	struct tally *tally = tally_of(tasks);
+	struct recording_tally *tally = tally_of(tasks);
 
 	for (size_t i = 0; i < tasks->plan->groups.count; i++) {
 		struct coverage coverage = { 0 };
@@ -217,7 +217,7 @@ static bool shrink_largest_ring(struct tasks *tasks)
 
 static void note_miss(struct tasks *tasks, struct task *task, const struct error *err)
 {
-	struct tally *tally = tally_of(tasks);
+	struct recording_tally *tally = tally_of(tasks);
 
 	if (!tally->missed_threads)
 		tally->obstacle = *err;
@@ -263,7 +263,7 @@ static void end(struct tasks *tasks, struct task *task)
 		tasks->memory_ran_out_at = 0;
 }
 
-static struct task *find(const struct tasks *tasks, const struct site *site)
+static struct task *find(const struct tasks *tasks, const struct counting_site *site)
 {
 	for (size_t i = 0; i < tasks->list.count; i++) {
 		struct task *task = tasks->list.items[i];
@@ -280,7 +280,7 @@ bool tasks__has_thread(const struct tasks *tasks, pid_t tid)
 	return find(tasks, &THREAD_SITE(tid));
 }
 
-bool tasks__add(struct tasks *tasks, const struct site *site, pid_t pid)
+bool tasks__add(struct tasks *tasks, const struct counting_site *site, pid_t pid)
 {
 	struct task *task;
 

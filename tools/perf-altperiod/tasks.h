@@ -36,7 +36,7 @@ void tasks__release(struct tasks *tasks);
  * Does nothing for a site that is there already. `pid` is a thread's process, or -1. Returns
  * whether it was new.
  */
-bool tasks__add(struct tasks *tasks, const struct site *site, pid_t pid);
+bool tasks__add(struct tasks *tasks, const struct counting_site *site, pid_t pid);
 bool tasks__has_thread(const struct tasks *tasks, pid_t tid);
 
 /* Until now, tasks were only noted. Fails if there are some and none can be sampled. */

@@ -14,7 +14,7 @@ static const char name[] = "threads and mappings";
 /* The ring belongs to an idle event on ourselves, so that it outlives any thread of the target. */
 static int add_ring(struct tracker *tracker, const struct plan *plan, int cpu, struct error *err)
 {
-	struct site site = { .tid = 0, .cpu = cpu, .cgroup_fd = -1 };
+	struct counting_site site = { .tid = 0, .cpu = cpu, .cgroup_fd = -1 };
 	struct perf_event_attr attr = tracker->attr;
 	struct tracked_cpu *tracked;
 	int fd;
@@ -23,7 +23,7 @@ static int add_ring(struct tracker *tracker, const struct plan *plan, int cpu, s
 	/* A new thread runs unsampled until we hear of it. */
 	attr.watermark = !plan->format.cpu_wide;
 	attr.wakeup_watermark = attr.watermark;
-	fd = site__open(&site, &attr, name, err);
+	fd = counting_site__open(&site, &attr, name, err);
 	if (fd < 0)
 		return -1;
 	tracked = array__add(&tracker->cpus);
@@ -67,12 +67,12 @@ void tracker__close(struct tracker *tracker)
 static int watch(struct tracker *tracker, const struct tracked_cpu *tracked, pid_t tid,
 		 bool inherit, struct error *err)
 {
-	struct site site = { .tid = tid, .cpu = tracked->cpu, .cgroup_fd = -1 };
+	struct counting_site site = { .tid = tid, .cpu = tracked->cpu, .cgroup_fd = -1 };
 	struct perf_event_attr attr = tracker->attr;
 	int fd;
 
 	attr.inherit = inherit;
-	fd = site__open(&site, &attr, name, err);
+	fd = counting_site__open(&site, &attr, name, err);
 	if (fd < 0)
 		return -1;
 	*array__add(&tracker->fds) = fd;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tools/perf-altperiod/counters.h"
+#include "tools/perf-altperiod/counter-set.h"
 #include "tools/perf-altperiod/plan.h"
 
 struct tracked_cpu {

@@ -18,7 +18,7 @@ struct series_pool {
 };
 
 void transcript__init(struct transcript *transcript, const struct sampler_output *output,
-		      const struct sample_format *format, struct tally *tally)
+		      const struct sample_format *format, struct recording_tally *tally)
 {
 	*transcript = (struct transcript){ .output = output,
 					   .format = format,
@@ -213,7 +213,7 @@ void transcript__loss(struct transcript *transcript, struct series *series,
 		     .cpu = cpu };
 
 	/* The id then takes the CPU's place. */
-	if (!transcript->format->cpu_wide)
+	if (!transcript->format->sample_cpu)
 		record.body.header.size -= sizeof(u64);
 	transcript__other(transcript, series, &record.body.header);
 }

@@ -23,7 +23,7 @@ struct series {
 struct transcript {
 	const struct sampler_output *output;
 	const struct sample_format *format;
-	struct tally *tally;
+	struct recording_tally *tally;
 	u64 start_time;			 /* earlier samples are to be left out */
 	ARRAY(struct series_pool) pools; /* by the group's first_event */
 	struct arena series;
@@ -31,7 +31,7 @@ struct transcript {
 };
 
 void transcript__init(struct transcript *transcript, const struct sampler_output *output,
-		      const struct sample_format *format, struct tally *tally);
+		      const struct sample_format *format, struct recording_tally *tally);
 void transcript__release(struct transcript *transcript);
 
 /* NULL if all are in use. */

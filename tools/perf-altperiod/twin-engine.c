@@ -141,7 +141,7 @@ static s64 choose_period(const struct twin *twin, u64 seed)
 	return (s64)(low + seed % (high - low + 1));
 }
 
-static void step(struct twin *twin, const struct counters *counters, s64 position, u64 seed)
+static void step(struct twin *twin, const struct counter_set *counters, s64 position, u64 seed)
 {
 	const struct rhythm *rhythm = twin->rhythm;
 	int leader_fd = counters->fds[LEADER];
@@ -155,15 +155,15 @@ static void step(struct twin *twin, const struct counters *counters, s64 positio
 	twin->stage = STAGE_STEP;
 	twin->attempts++;
 
-	counters__set_period(counters, TWIN, twin->period);
-	counters__set_period(counters, LEADER, twin->period + direction(twin) * twin->first);
+	counter_set__set_period(counters, TWIN, twin->period);
+	counter_set__set_period(counters, LEADER, twin->period + direction(twin) * twin->first);
 	/* poll does not tell that the group has stopped. */
 	fcntl(leader_fd, F_SETOWN, getpid());
 	fcntl(leader_fd, F_SETFL, O_ASYNC);
 	perf_syscall__ioctl(leader_fd, PERF_EVENT_IOC_REFRESH, 1);
 }
 
-static void run(struct twin *twin, const struct counters *counters, s64 position, s64 phase)
+static void run(struct twin *twin, const struct counter_set *counters, s64 position, s64 phase)
 {
 	const struct rhythm *rhythm = twin->rhythm;
 	s64 room_above = (s64)rhythm->window_max - phase;
@@ -182,8 +182,8 @@ static void run(struct twin *twin, const struct counters *counters, s64 position
 	twin->stage = STAGE_RUN;
 
 	fcntl(counters->fds[LEADER], F_SETFL, 0);
-	counters__set_period(counters, LEADER, twin->period + direction(twin) * twin->growth);
-	counters__enable(counters);
+	counter_set__set_period(counters, LEADER, twin->period + direction(twin) * twin->growth);
+	counter_set__enable(counters);
 }
 
 static bool has_wide_range(const struct rhythm *rhythm)
@@ -192,7 +192,7 @@ static bool has_wide_range(const struct rhythm *rhythm)
 }
 
 /* The first sweeps are quick, so that a short-lived thread gets windows of every length. */
-static void sweep_from_zero(struct twin *twin, const struct counters *counters, s64 position,
+static void sweep_from_zero(struct twin *twin, const struct counter_set *counters, s64 position,
 			    u64 seed)
 {
 	const struct rhythm *rhythm = twin->rhythm;
@@ -206,9 +206,9 @@ static void sweep_from_zero(struct twin *twin, const struct counters *counters, 
 	twin->last_window = twin->stepless_windows - WAKEUP_WINDOWS / 2;
 	twin->stage = STAGE_RUN;
 
-	counters__set_period(counters, TWIN, twin->period);
-	counters__set_period(counters, LEADER, twin->period + direction(twin) * twin->growth);
-	counters__enable(counters);
+	counter_set__set_period(counters, TWIN, twin->period);
+	counter_set__set_period(counters, LEADER, twin->period + direction(twin) * twin->growth);
+	counter_set__enable(counters);
 }
 
 static bool is_good_phase(const struct twin *twin, s64 phase)
@@ -232,7 +232,8 @@ static s64 measure_step(struct twin *twin, s64 counted)
 	return direction(twin) > 0 ? counted % twin->period : twin->period - counted % twin->period;
 }
 
-static void twin_resume(void *state, const struct counters *counters, const struct resumption *from)
+static void twin_resume(void *state, const struct counter_set *counters,
+			const struct resumption *from)
 {
 	const struct group_counts *counts = &from->counts;
 	struct twin *twin = state;
@@ -330,7 +331,7 @@ static enum sample_role twin_classify(void *state, struct group_sample *sample)
 	return open_window(twin, sample->position, (s64)values[LEADER]);
 }
 
-static void twin_disturb(void *state, const struct counters *counters, enum disturbance cause)
+static void twin_disturb(void *state, const struct counter_set *counters, enum disturbance cause)
 {
 	struct twin *twin = state;
 
@@ -338,7 +339,7 @@ static void twin_disturb(void *state, const struct counters *counters, enum dist
 		twin->due = twin->out_of_phase = true;
 	/* If the sample that ended a step was lost, the leader's next one has to serve. */
 	else if (twin->stage == STAGE_STEP)
-		counters__enable(counters);
+		counter_set__enable(counters);
 }
 
 /* A step is never cut short: its leave to overflow once would stay, and stop the group later. */

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "tools/perf-altperiod/counters.h"
+#include "tools/perf-altperiod/counter-set.h"
 
 #include <errno.h>
 
 #include "tools/perf-altperiod/perf-syscall.h"
 #include "tools/perf-altperiod/refusal.h"
 
-static int open_at(const struct site *site, const struct perf_event_attr *attr, int group_fd)
+static int open_at(const struct counting_site *site, const struct perf_event_attr *attr,
+		   int group_fd)
 {
 	if (site->cgroup_fd >= 0)
 		return perf_syscall__open(attr, site->cgroup_fd, site->cpu, group_fd,
@@ -14,7 +15,7 @@ static int open_at(const struct site *site, const struct perf_event_attr *attr, 
 	return perf_syscall__open(attr, site->tid, site->cpu, group_fd, 0);
 }
 
-static bool opens_alone(const struct site *site, const struct perf_event_attr *attr)
+static bool opens_alone(const struct counting_site *site, const struct perf_event_attr *attr)
 {
 	struct perf_event_attr disabled = *attr;
 
@@ -24,8 +25,8 @@ static bool opens_alone(const struct site *site, const struct perf_event_attr *a
 	return fd >= 0;
 }
 
-static int explain(const struct site *site, const struct perf_event_attr *attr, const char *name,
-		   u32 position, struct error *err)
+static int explain(const struct counting_site *site, const struct perf_event_attr *attr,
+		   const char *name, u32 position, struct error *err)
 {
 	struct open_attempt attempt = { .attr = attr,
 					.name = name,
@@ -45,15 +46,16 @@ static int explain(const struct site *site, const struct perf_event_attr *attr, 
 	return refusal__explain_open(&attempt, err);
 }
 
-int site__open(const struct site *site, const struct perf_event_attr *attr, const char *name,
-	       struct error *err)
+int counting_site__open(const struct counting_site *site, const struct perf_event_attr *attr,
+			const char *name, struct error *err)
 {
 	int fd = open_at(site, attr, -1);
 
 	return fd < 0 ? explain(site, attr, name, 0, err) : fd;
 }
 
-static int open_all(struct counters *counters, const struct site *site, struct error *err)
+static int open_all(struct counter_set *counters, const struct counting_site *site,
+		    struct error *err)
 {
 	array__for_each (counter, &counters->plan->counters) {
 		int fd = open_at(site, &counter->attr, counters->count ? counters->fds[0] : -1);
@@ -66,7 +68,7 @@ static int open_all(struct counters *counters, const struct site *site, struct e
 	return 0;
 }
 
-static int share_ring(struct counters *counters, u32 pages, struct error *err)
+static int share_ring(struct counter_set *counters, u32 pages, struct error *err)
 {
 	if (ring__map(&counters->ring, counters->fds[0], pages, err))
 		return -1;
@@ -84,18 +86,18 @@ static int share_ring(struct counters *counters, u32 pages, struct error *err)
 	return 0;
 }
 
-int counters__open(struct counters *counters, const struct group_plan *plan,
-		   const struct site *site, u32 pages, struct error *err)
+int counter_set__open(struct counter_set *counters, const struct group_plan *plan,
+		      const struct counting_site *site, u32 pages, struct error *err)
 {
-	*counters = (struct counters){ .plan = plan };
+	*counters = (struct counter_set){ .plan = plan };
 	if (open_all(counters, site, err) || (pages && share_ring(counters, pages, err))) {
-		counters__close(counters);
+		counter_set__close(counters);
 		return -1;
 	}
 	return 0;
 }
 
-void counters__close(struct counters *counters)
+void counter_set__close(struct counter_set *counters)
 {
 	ring__unmap(&counters->ring);
 	/* The leader goes last: without it, the others would each start to count alone. */
@@ -103,22 +105,22 @@ void counters__close(struct counters *counters)
 		close(counters->fds[--counters->count]);
 }
 
-void counters__enable(const struct counters *counters)
+void counter_set__enable(const struct counter_set *counters)
 {
 	perf_syscall__ioctl(counters->fds[0], PERF_EVENT_IOC_ENABLE, 0);
 }
 
-void counters__disable(const struct counters *counters)
+void counter_set__disable(const struct counter_set *counters)
 {
 	perf_syscall__ioctl(counters->fds[0], PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void counters__set_period(const struct counters *counters, u32 position, u64 period)
+void counter_set__set_period(const struct counter_set *counters, u32 position, u64 period)
 {
 	perf_syscall__ioctl(counters->fds[position], PERF_EVENT_IOC_PERIOD, (uintptr_t)&period);
 }
 
-struct group_counts counters__read(const struct counters *counters)
+struct group_counts counter_set__read(const struct counter_set *counters)
 {
 	size_t stride = sample_format__stride(&counters->plan->format);
 	u64 words[sizeof(struct group_read) / sizeof(u64) + (size_t)2 * COUNTERS_MAX];

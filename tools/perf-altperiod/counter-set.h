@@ -8,16 +8,16 @@
 #include "tools/perf-altperiod/ring.h"
 
 /* Where events are counted: a thread on any CPU, or a CPU, perhaps only while a cgroup runs. */
-struct site {
+struct counting_site {
 	pid_t tid;     /* 0 for the caller, -1 for any */
 	int cpu;       /* -1 for any */
 	int cgroup_fd; /* -1 for any */
 };
 
-#define THREAD_SITE(thread) ((struct site){ .tid = (thread), .cpu = -1, .cgroup_fd = -1 })
+#define THREAD_SITE(thread) ((struct counting_site){ .tid = (thread), .cpu = -1, .cgroup_fd = -1 })
 
 /* Zeroed counters are closed. Positions are those of the plan's counters. */
-struct counters {
+struct counter_set {
 	const struct group_plan *plan;
 	u32 count;
 	int fds[COUNTERS_MAX];
@@ -32,23 +32,23 @@ struct group_counts {
 };
 
 /* One event, with the kernel's refusal explained. Returns its descriptor. */
-int site__open(const struct site *site, const struct perf_event_attr *attr, const char *name,
-	       struct error *err);
+int counting_site__open(const struct counting_site *site, const struct perf_event_attr *attr,
+			const char *name, struct error *err);
 
 /* Opens the group, disabled, with a ring unless `pages` is 0. The error's code is the errno. */
-int counters__open(struct counters *counters, const struct group_plan *plan,
-		   const struct site *site, u32 pages, struct error *err);
-void counters__close(struct counters *counters);
+int counter_set__open(struct counter_set *counters, const struct group_plan *plan,
+		      const struct counting_site *site, u32 pages, struct error *err);
+void counter_set__close(struct counter_set *counters);
 
 /* On counters that are open these fail only once the thread has gone, and then do nothing. */
-void counters__enable(const struct counters *counters);
-void counters__disable(const struct counters *counters);
+void counter_set__enable(const struct counter_set *counters);
+void counter_set__disable(const struct counter_set *counters);
 /* The counter starts a whole new period. */
-void counters__set_period(const struct counters *counters, u32 position, u64 period);
-struct group_counts counters__read(const struct counters *counters);
+void counter_set__set_period(const struct counter_set *counters, u32 position, u64 period);
+struct group_counts counter_set__read(const struct counter_set *counters);
 
 /* The position of the counter with the kernel's id. */
-static inline u32 counters__position(const struct counters *counters, u64 id)
+static inline u32 counter_set__position(const struct counter_set *counters, u64 id)
 {
 	u32 position = counters->count - 1;
 
