@@ -65,7 +65,8 @@ def summary_table(scores: dict[str, Score]) -> str:
             "!" * (figure in misses) + styled(style, getattr(score, figure))
             for figure, (_, style) in COLUMNS.items()
         )
-        lines.append([name, *cells, "MISSED" if misses else "met"])
+        verdict = "MISSED" if misses else "met" if CASES[name].targets else "known limit"
+        lines.append([name, *cells, verdict])
     return format_table(lines)
 
 

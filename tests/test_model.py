@@ -110,6 +110,16 @@ def test_perf_reads_every_kind_of_record(simulate, perf):
     assert all(f"[.] {name}" in report.stdout for name in recording.truth)
 
 
+def test_a_change_to_one_function_leaves_the_others_as_they_were(simulate):
+    scenario = Scenario(presets.dozen(), presets.X86, windows=20_000)
+    before = simulate(scenario).truth
+    after = simulate(presets.with_cpi(scenario, "f03", 1.5)).truth
+    assert after != before
+    for name, counts in after.items():
+        assert counts.cpi == pytest.approx(1.5 if name == "f03" else before[name].cpi, rel=0.002)
+        assert counts.instructions == pytest.approx(before[name].instructions, rel=0.03)
+
+
 def test_a_seed_repeats_and_another_differs(simulate):
     scenario = Scenario(presets.dozen(), presets.X86, windows=100)
     first = simulate(scenario).path.read_bytes()

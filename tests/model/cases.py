@@ -34,7 +34,7 @@ NEVER_FAR_OFF: Targets = {"worst_error": 0.25}
 class Case:
     name: str
     base: Scenario  # without functions, it runs a new dozen() for each seed
-    targets: Targets
+    targets: Targets  # none where the case measures a known limit
     visit: float = 30_000
     cost_spread: float = COST_SPREAD
     adjust: Callable[[Function], Function] = lambda function: function
@@ -77,8 +77,10 @@ def short_visits() -> Iterator[Case]:
     for setup, machine, leader in setups():
         alone = Scenario((), machine, varied(leader, machine))
         precise = replace(alone, machine=replace(machine, skid=0), sides=sides(leader))
+        precise_sides = replace(alone, sides=sides(None))  # the leader skids, its copy does not
         skidding = replace(alone, sides=sides(leader, precise=False))
         yield Case(f"calls-precise/{setup}", precise, BY_RATIO, visit=25)
+        yield Case(f"calls-precise-sides/{setup}", precise_sides, BY_RATIO, visit=25)
         yield Case(f"calls-skid/{setup}", skidding, HONEST, visit=25)
         yield Case(f"calls-windows-only/{setup}", alone, NEVER_FAR_OFF, visit=25)
 
@@ -92,7 +94,10 @@ def swallowed() -> Iterator[Case]:
 
 
 def visit_lengths() -> Iterator[Case]:
-    """A callee of CPI 4 and its caller of CPI 0.5 take turns, so a window can come back."""
+    """
+    Functions of CPI 4 and 0.5 take turns, so a window can come back. With even visits that divide
+    a fixed window, it always does, and the file looks like one of long visits.
+    """
     kinds = (("even", 0, fixed()), ("random", 1, fixed()), ("swept", 0.3, varied()))
     for kind, spread, group in kinds:
         window = group.window + group.step * (group.steps - 1) / 2
@@ -103,7 +108,8 @@ def visit_lengths() -> Iterator[Case]:
             )
             scenario = Scenario(functions, X86, group, order="cyclic")
             targets = {**NEVER_FAR_OFF, **(SHOWN if length >= 3 else {})}
-            yield Case(f"visits/{kind}/{length:g}", scenario, targets)
+            looks_long = (kind, length) == ("even", 0.5)
+            yield Case(f"visits/{kind}/{length:g}", scenario, {} if looks_long else targets)
 
 
 def rough_machines() -> Iterator[Case]:
@@ -134,13 +140,15 @@ def rough_programs() -> Iterator[Case]:
     for leader in LEADERS:
         for windows, group in (("varied", varied(leader)), ("fixed", fixed(leader))):
             base, setup = Scenario((), X86, group), f"{windows}/{leader}"
+            # A fixed window withholds a row that is faster than the doubt about its own cost.
+            shown = SHOWN if windows == "varied" else HONEST
             calls = replace(base, functions=tiny_callee, order="calls")
-            yield Case(f"stress/two-functions/{setup}", replace(base, functions=pair), SHOWN)
+            yield Case(f"stress/two-functions/{setup}", replace(base, functions=pair), shown)
             yield Case(f"stress/tiny-callee/{setup}", calls, {**HONEST, **NEVER_FAR_OFF})
-            yield Case(f"stress/phases/{setup}", replace(base, phases=phases, threads=3), SHOWN)
+            yield Case(f"stress/phases/{setup}", replace(base, phases=phases, threads=3), shown)
             yield Case(f"stress/300-windows/{setup}", replace(base, windows=300), HONEST)
             yield Case(f"stress/mixed-visits/{setup}", base, HONEST, adjust=with_mixed_visits)
-            yield Case(f"stress/heavy-tails/{setup}", base, SHOWN, adjust=with_heavy_tails)
+            yield Case(f"stress/heavy-tails/{setup}", base, shown, adjust=with_heavy_tails)
         sweep = Scenario((), X86, varied(leader))
         yield Case(f"stress/cold-entries/{leader}", sweep, SHOWN, 6_000, adjust=with_cold_entry)
         yield Case(f"stress/costs-differ-30/{leader}", sweep, TIGHT, cost_spread=0.3)
@@ -167,11 +175,11 @@ def other_recordings() -> Iterator[Case]:
         patched = replace(fixed(leader), rearm=True, jitter=255)
         threads = replace(sweep, group=patched, threads=4, inherit=True)
         default = replace(sweep, sides=sides(leader))
-        yield Case(f"stress/patched-kernel/{leader}", threads, SHOWN)
+        yield Case(f"stress/patched-kernel/{leader}", threads, HONEST)
         yield Case(f"stress/mishaps/{leader}", replace(sweep, mishaps=mishaps, threads=2), TIGHT)
         yield Case(f"stress/with-sides/{leader}", default, TIGHT)
         yield Case(f"stress/mixed-with-sides/{leader}", default, HONEST, adjust=with_mixed_visits)
-        yield Case(f"stress/only-sides-precise/{leader}", default, HONEST, visit=25)
+        yield Case(f"stress/precise-members/{leader}", default, HONEST, visit=25)
     by_frequency = tuple(Sampler(event, frequency=4_000) for event in LEADERS[::-1])
     for name, samplers in (("period", sides(None, precise=False)), ("frequency", by_frequency)):
         plain = Scenario((), X86, None, samplers)

@@ -44,6 +44,7 @@ static void set_up(struct run *run)
 			pmu__start(&run->threads[i].pmus[core], scenario, i, core, run->tapes[core],
 				   &run->tally, &run->random);
 	}
+	run->random.state += scenario->run;
 }
 
 /* As a recorder drains one ring after another, a round holds a slice of each thread in turn. */

@@ -70,8 +70,12 @@ def sides(leader: str | None = "instructions", precise: bool = True) -> tuple[Sa
 
 def with_cpi(scenario: Scenario, name: str, cpi: float) -> Scenario:
     """Another run of the program after a change to one function."""
-    functions = tuple(replace(f, cpi=cpi) if f.name == name else f for f in scenario.functions)
-    return replace(scenario, functions=functions, seed=scenario.seed + 1)
+    factor = cpi / next(f.cpi for f in scenario.functions if f.name == name)
+    phases = tuple(
+        replace(phase, cpi={**phase.cpi, name: factor * phase.cpi.get(name, 1)})
+        for phase in scenario.phases
+    )
+    return replace(scenario, phases=phases, run=scenario.run + 1)
 
 
 def large(samples: int, nr_functions: int = 2_000) -> Scenario:

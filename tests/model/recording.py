@@ -98,7 +98,8 @@ def phase_settings(scenario: Scenario, phase: Phase) -> Iterator[Setting]:
             slowdown = phase.cpi.get(function.name, 1) * function.second_core_slowdown**core_type
             yield "weight", weight
             yield from fields(function, "visit", "visit_spread")
-            yield "cpi", function.cpi * slowdown
+            yield "cpi", function.cpi
+            yield "slowdown", slowdown
             yield from fields(function, "branch_density", "miss_rate", "stall_share")
             yield from fields(function, "stall_cycles", "stall_tail", "entry_stall")
             yield from fields(function, "burstiness", "burst_length")
@@ -126,7 +127,7 @@ def program_settings(scenario: Scenario) -> Iterator[Setting]:
 def spell(scenario: Scenario) -> str:
     """What scenario.c reads."""
     settings = [
-        ("seed", scenario.seed),
+        *fields(scenario, "seed", "run"),
         ("length", scenario.windows),
         ("pid", perfdata.PID),
         ("threads", scenario.threads),

@@ -94,6 +94,7 @@ static void read_behaviour(struct behaviour *behaviour)
 	behaviour->visit = real("visit");
 	behaviour->visit_spread = real("visit_spread");
 	behaviour->cpi = real("cpi");
+	behaviour->slowdown = real("slowdown");
 	behaviour->branch_density = real("branch_density");
 	behaviour->miss_rate = real("miss_rate");
 	behaviour->stall_share = real("stall_share");
@@ -140,6 +141,7 @@ void scenario__read(struct scenario *scenario)
 {
 	*scenario = (struct scenario){ 0 };
 	scenario->seed = whole("seed");
+	scenario->run = whole("run");
 	scenario->length = whole("length");
 	scenario->pid = at_most("pid", INT32_MAX);
 	scenario->nr_threads = at_most("threads", INT32_MAX);

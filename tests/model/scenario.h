@@ -40,7 +40,7 @@ struct function {
 /* How one function runs in one phase on one core type. */
 struct behaviour {
 	double weight, visit, visit_spread;
-	double cpi, branch_density, miss_rate;
+	double cpi, slowdown, branch_density, miss_rate;
 	double stall_share, stall_cycles, stall_tail, entry_stall;
 	double burstiness, burst_length;
 };
@@ -59,7 +59,7 @@ struct sampling {
 };
 
 struct scenario {
-	uint64_t seed;
+	uint64_t seed, run;
 	int64_t length; /* the run ends after this many periods of the first sampler */
 	int pid, nr_threads, nr_core_types, function_size;
 	double second_core_share;

@@ -115,6 +115,7 @@ class Scenario:
     call_chains: bool = False
     comm: str = "model"
     seed: int = 1
+    run: int = 0  # another run of the same program: the seed still decides what it does
 
     @property
     def core_types(self) -> int:

@@ -157,7 +157,8 @@ static void fit_cpi(const struct composer *composer)
 	}
 	for (struct block *block = blocks; block < end; block++) {
 		const int64_t *sum = sums[block->function].of;
-		double scale = composer->behaviours[block->function].cpi * TICKS_PER_CYCLE *
+		const struct behaviour *how = &composer->behaviours[block->function];
+		double scale = how->cpi * how->slowdown * TICKS_PER_CYCLE *
 			       (double)sum[INSTRUCTIONS] / (double)sum[CYCLES];
 		int64_t run = (int64_t)((double)(block->before.of[CYCLES] - block->stall) * scale);
 
