@@ -29,8 +29,9 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 COMMAND_OBJECTS := $(COMMAND_SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY := $(BUILD)/libfnmetric.a
 
-# V=1 shows whole commands.
-say = $(if $(V),,@printf '  %-6s%s\n' $(1) $@;)
+# Starts a recipe line that shows as one word and the target. V=1 shows whole commands.
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+say = $(if $(V)$(SILENT),,@printf '  %-6s%s\n' $(1) $@;)
 link = $(call say,LINK)mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(1) $(ALL_LDLIBS)
 archive = $(call say,AR)mkdir -p $(@D) && $(RM) $@ && $(AR) rcs $@ $^
 # For $(MAKE): a job per CPU, unless the user chose a number.

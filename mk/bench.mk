@@ -4,5 +4,6 @@
 .PHONY: bench
 bench:
 	@packages/install.sh build bench
+	@echo 'Building the programs'
 	@$(MAKE) $(PARALLEL) --silent all workloads $(MODEL) $(TEST_HELPERS) $(BENCH_HELPERS)
 	@$(PYTHON) -m bench.run $(ONLY)

@@ -2,7 +2,8 @@
 # The QEMU lane: Debian's arm64 kernels and libraries, unpacked beside the build, and the program,
 # helpers and workloads cross-built in build/arm64.
 
-ARM64_ROOT := $(abspath $(DOWNLOADS))/arm64-root
+# Named after the lists, so that a new library gets it a new download.
+ARM64_ROOT := $(abspath $(DOWNLOADS))/arm64-root-$(firstword $(shell cat packages/build/* | cksum))
 ARM64_PACKAGES = busybox $(filter %-dev,$(shell packages/install.sh --list build))
 ARM64_PKG_CONFIG := env PKG_CONFIG_PATH= PKG_CONFIG_SYSROOT_DIR=$(ARM64_ROOT) \
 	PKG_CONFIG_LIBDIR=$(ARM64_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig $(PKG_CONFIG)
@@ -20,6 +21,7 @@ arm64-programs: all workloads $(TEST_HELPERS)
 
 qemu-lane: arm64 | $(DOWNLOADS)/kernel-6.1 $(DOWNLOADS)/kernel-6.12
 	@ln -sfn $(abspath $(DOWNLOADS)) build/arm64/downloads
+	@ln -sfn $(ARM64_ROOT) build/arm64/root
 
 $(ARM64_ROOT):
 	@packages/fetch.sh arm64-root $@ $(ARM64_PACKAGES)

@@ -8,5 +8,6 @@ LANES := $(if $(shell grep -sx VERSION_CODENAME=bookworm /etc/os-release),qemu-l
 .PHONY: test
 test:
 	@packages/install.sh build manual deb test
+	@echo 'Building the plain, sanitized, fuzzing and arm64 programs'
 	@$(MAKE) $(PARALLEL) --silent programs sanitize fuzzers $(LANES)
 	@$(PYTHON) tests/suite.py $(PYTEST_FLAGS)

@@ -26,10 +26,11 @@ from support import paths
 
 BUILD = paths.PLAIN_BUILD / "arm64"
 DOWNLOADS = BUILD / "downloads"
-SYSROOT = DOWNLOADS / "arm64-root"
+SYSROOT = BUILD / "root"
 PROGRAM_DIRECTORIES = [BUILD, BUILD / "workloads", BUILD / "helpers"]
 # Versions of Debian's kernels, or directories that hold an Image.
 KERNELS = os.environ.get("FNMETRIC_KERNELS", "6.1 6.12").split()
+UTF8_LOCALE = "/usr/lib/locale/C.utf8/LC_CTYPE"
 READY = b"guest is ready"
 DISK_BYTES = 1 << 30
 
@@ -71,6 +72,7 @@ def write_initramfs(kernel, stage, archive):
     libraries = {unwinder.name: unwinder, **shared_libraries(list(programs.values()))}
     files = {
         "init": Path(__file__).with_name("guest-init.sh"),
+        UTF8_LOCALE: Path(UTF8_LOCALE),
         **programs,
         **{f"lib/{name}": path for name, path in libraries.items()},
         **{path.name: path for path in kernel.glob("*.ko")},

@@ -113,14 +113,14 @@ WORKLOAD workload_write6(struct workload_state *state, u64 steps)
 
 #define NAMED(name) #name, "workload_" #name, workload_##name
 
-static const struct workload cpu[] = {
-	{ NAMED(divide), 4000 },
+static const struct bundled_workload cpu[] = {
+	{ NAMED(divide), 6000 },
 	{ NAMED(chase), 7000 },
 	{ NAMED(branch), 5000 },
-	{ NAMED(add), 8000 },
+	{ NAMED(add), 5000 },
 };
 
-static const struct workload faults[] = {
+static const struct bundled_workload faults[] = {
 	{ NAMED(write1), FAULTS_PER_TURN },
 	{ NAMED(write3), FAULTS_PER_TURN },
 	{ NAMED(write6), FAULTS_PER_TURN },
@@ -140,7 +140,7 @@ int workload_set__find(struct workload_set *set, const char *name, struct error 
 			return 0;
 		error__append(err, " %s", set->name);
 		for (size_t j = 0; j < sets[i].count; j++) {
-			const struct workload *one = &sets[i].workloads[j];
+			const struct bundled_workload *one = &sets[i].workloads[j];
 
 			*set = (struct workload_set){ one->name, one, 1 };
 			if (!strcasecmp(name, set->name))
@@ -213,7 +213,7 @@ void workload_set__run(const struct workload_set *set, struct workload_state *st
 
 	do {
 		for (size_t turn = 0; turn < set->count * ROUNDS_PER_CLOCK_READING; turn++) {
-			const struct workload *one = &set->workloads[turn % set->count];
+			const struct bundled_workload *one = &set->workloads[turn % set->count];
 
 			/* Turns of varied length cannot fall into step with a period. */
 			state->random = next_random(state->random);

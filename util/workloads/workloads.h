@@ -13,7 +13,7 @@
 
 struct workload_state;
 
-struct workload {
+struct bundled_workload {
 	const char *name;
 	const char *symbol; /* a dynamic one, so that it survives stripping */
 	void (*function)(struct workload_state *state, u64 steps);
@@ -22,7 +22,7 @@ struct workload {
 
 struct workload_set {
 	const char *name;
-	const struct workload *workloads;
+	const struct bundled_workload *workloads;
 	size_t count;
 };
 

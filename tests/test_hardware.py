@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The claim itself, on a real PMU: each function's CPI, against stock perf stat on it alone."""
+
+import os
+
+import pytest
+
+from support import paths
+from support.process import rows_by_symbol
+
+pytestmark = pytest.mark.once
+
+FUNCTIONS = ["divide", "chase", "branch", "add"]
+RECORD_OPTIONS = {
+    "default": [],
+    "as_published": ["-e", "<cycles/period=999700,alt-period=300/,instructions>:uS"],
+    "windows": ["--windows-only"],
+    "ratio": ["-e", "cycles:u,instructions:u"],
+}
+
+
+def workload(name, seconds):
+    # On a hybrid CPU a function has a CPI for each core type, so all runs share one CPU.
+    cpu = min(os.sched_getaffinity(0))
+    return ("taskset", "-c", cpu, paths.BINARY, "check", "--workload", name, "--time", seconds)
+
+
+@pytest.fixture(scope="module")
+def counted_cpi(pmu, module_run):
+    def count(function):
+        events = ("--no-scale", "-e", "cycles:u,instructions:u")
+        output = module_run("perf", "stat", "-x,", *events, *workload(function, 0.5)).stderr
+        lines = [line.split(",") for line in output.splitlines() if line[:1].isdigit()]
+        cycles, instructions = (
+            sum(int(line[0]) for line in lines if event in line[2])
+            for event in ("cycles", "instructions")
+        )
+        return cycles / instructions
+
+    return {function: count(function) for function in FUNCTIONS}
+
+
+@pytest.fixture(scope="module")
+def recorded_cpi(pmu, module_run):
+    def record(options):
+        module_run(paths.BINARY, "record", *options, "--", *workload("cpu", 4))
+        rows = rows_by_symbol(module_run.then(paths.BINARY).json("report", "--sort", "sym"))
+        return {function: rows[f"workload_{function}"]["metrics"]["cpi"] for function in FUNCTIONS}
+
+    return {name: record(options) for name, options in RECORD_OPTIONS.items()}
+
+
+def values(figures):
+    return {function: figure["value"] for function, figure in figures.items()}
+
+
+@pytest.mark.parametrize("recording", ["default", "as_published"])
+def test_cpi_is_within_a_tenth_of_the_count(counted_cpi, recorded_cpi, recording):
+    assert max(counted_cpi.values()) > 3 * min(counted_cpi.values())
+    assert values(recorded_cpi[recording]) == pytest.approx(counted_cpi, rel=0.1)
+
+
+def test_the_two_methods_agree(recorded_cpi):
+    for method in ("windows", "ratio"):
+        assert {figure["method"] for figure in recorded_cpi[method].values()} == {method}
+    assert values(recorded_cpi["windows"]) == pytest.approx(values(recorded_cpi["ratio"]), rel=0.1)
