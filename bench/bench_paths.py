@@ -16,14 +16,10 @@ for (let end = Date.now() + 1000 * process.argv[1], n = 0; Date.now() < end; n++
   JSON.parse(JSON.stringify(source.split(/\\W+/).sort()));
 }
 """
-PYTHON = """
-import argparse, ast, inspect
-for _ in range(12):
-    ast.dump(ast.parse(inspect.getsource(argparse)))
-"""
 
 # Our options, perf's, and how many times as fast we should be.
 CHILDREN = ("--children", "--children -g none --no-inline", 5)
+# perf finds inlined functions only in stacks that it unwinds itself.
 INLINE = ("--inline --children", "--inline --children -g none", 5)
 FORMATS = (
     ("-g callee", "--children -g callee --no-inline", 2),
@@ -41,7 +37,7 @@ def recording(name: str, graph: str, frequency: int, command: Words) -> Path:
     )
 
 
-def own_recording(name: str, runs: int) -> Path:
+def own_recording(name: str, graph: str, frequency: int, runs: int) -> Path:
     """Of this program with frame pointers, as it has DWARF and much inlined code."""
     build = INPUTS / "frame-pointers"
     if not (INPUTS / f"paths-{name}.data").exists():
@@ -50,23 +46,21 @@ def own_recording(name: str, runs: int) -> Path:
     program = INPUTS / "paths-model.elf"
     model = cached("paths-model.data", lambda path: record(presets.large(400_000), path, program))
     report = f"{build / FNMETRIC.name} report -i {model} --format json --sort tid,sym >/dev/null"
-    return recording(name, "fp", 10_000, ["sh", "-c", f"for i in $(seq {runs}); do {report}; done"])
+    return recording(
+        name, graph, frequency, ["sh", "-c", f"for i in $(seq {runs}); do {report}; done"]
+    )
 
 
 def run(bench: Bench) -> None:
     if not shutil.which("node"):
         raise Unavailable("needs node")
+    node: Words = ["node", "--no-deprecation", "-e", JAVASCRIPT, 10]
     cases = {
-        "C, small": (own_recording("c-small", 1), (CHILDREN, INLINE, *FORMATS)),
-        "C, large": (own_recording("c-large", 40), (CHILDREN, INLINE)),
-        "node, large": (
-            recording("node", "fp", 10_000, ["node", "--no-deprecation", "-e", JAVASCRIPT, 10]),
-            (CHILDREN, *FORMATS),
-        ),
-        "python, DWARF": (
-            recording("python", "dwarf", 2_000, ["/usr/bin/python3", "-c", PYTHON]),
-            (CHILDREN, INLINE),
-        ),
+        "C, small": (own_recording("c-small", "fp", 10_000, 2), (CHILDREN, *FORMATS)),
+        "C, large": (own_recording("c-large", "fp", 10_000, 100), (CHILDREN,)),
+        "node, large": (recording("node", "fp", 10_000, node), (CHILDREN, *FORMATS)),
+        "DWARF, small": (own_recording("dwarf-small", "dwarf", 2_000, 2), (CHILDREN, INLINE)),
+        "DWARF, large": (own_recording("dwarf-large", "dwarf", 2_000, 50), (CHILDREN, INLINE)),
     }
     for name, (path, comparisons) in cases.items():
         for ours, theirs, target in comparisons:

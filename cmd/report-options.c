@@ -21,23 +21,44 @@ enum {
 	OPTION_HEADER,
 };
 
+static const char *const format_names[] = {
+	[FORMAT_TEXT] = "text",	    [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv",
+	[FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html",
+};
+
+static enum report_format find_format(const char *name)
+{
+	for (size_t i = FORMAT_TEXT; i < ARRAY_SIZE(format_names); i++) {
+		if (!strcasecmp(name, format_names[i]))
+			return i;
+	}
+	return FORMAT_DEFAULT;
+}
+
 static error_t choose_format(struct report_options *options, const char *name)
 {
-	static const char *const names[] = {
-		[FORMAT_TEXT] = "text",	    [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv",
-		[FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html",
-	};
 	struct error err;
 
+	options->format = find_format(name);
+	if (options->format != FORMAT_DEFAULT)
+		return 0;
 	error__set(&err, "there is no format '%s'.\nThe formats are", name);
-	for (size_t i = FORMAT_TEXT; i < ARRAY_SIZE(names); i++) {
-		if (!strcasecmp(name, names[i])) {
-			options->format = i;
-			return 0;
-		}
-		error__append(&err, "%s %s", i > FORMAT_TEXT ? "," : "", names[i]);
-	}
+	for (size_t i = FORMAT_TEXT; i < ARRAY_SIZE(format_names); i++)
+		error__append(&err, "%s %s", i > FORMAT_TEXT ? "," : "", format_names[i]);
 	error__append(&err, ".");
+	return message__bad_option(&err);
+}
+
+static error_t settle_format(struct report_options *options)
+{
+	const char *dot = options->output ? strrchr(options->output, '.') : NULL;
+	struct error err;
+
+	if (options->format == FORMAT_DEFAULT && dot)
+		options->format = find_format(dot + 1);
+	if (options->format != FORMAT_TUI || !options->output)
+		return 0;
+	error__set(&err, "--tui writes no file.\nLeave out --tui or -o.");
 	return message__bad_option(&err);
 }
 
@@ -179,6 +200,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		return 0;
 	case 'f':
 		return 0;
+	case ARGP_KEY_END:
+		return settle_format(options);
 	case ARGP_KEY_ARG:
 		error__set(&err, "report takes no argument '%s'.\nTo read that file, use: -i %s",
 			   argument, argument);

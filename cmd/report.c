@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/report.h"
 
+#include "cmd/browser.h"
 #include "cmd/commands.h"
 #include "cmd/destination.h"
 #include "cmd/message.h"
@@ -44,7 +45,8 @@ static void write_csv(FILE *out, struct report *report)
 
 static void write_folded(FILE *out, struct report *report)
 {
-	output__folded(out, report->profile.paths, report->options->style.with_samples);
+	output__folded(out, report->profile.paths, report->options->least_share,
+		       report->options->style.with_samples);
 }
 
 static void write_html(FILE *out, struct report *report)
@@ -69,11 +71,12 @@ static const struct format {
 	bool paths_alone;
 	unsigned int figures; /* if any, it has paths even without -g */
 } formats[] = {
-	[FORMAT_TEXT] = { write_text, .shows_graph = true },
-	[FORMAT_JSON] = { write_json, .shows_graph = true },
-	[FORMAT_CSV] = { write_csv },
-	[FORMAT_FOLDED] = { write_folded, .paths_alone = true },
-	[FORMAT_HTML] = { write_html, .shows_sources = true,
+	[FORMAT_TEXT] = { .write = write_text, .shows_graph = true },
+	[FORMAT_JSON] = { .write = write_json, .shows_graph = true },
+	[FORMAT_CSV] = { .write = write_csv },
+	[FORMAT_FOLDED] = { .write = write_folded, .paths_alone = true },
+	[FORMAT_HTML] = { .write = write_html,
+			  .shows_sources = true,
 			  .figures = FIGURES_OF_CALLS | FIGURES_OF_NODES },
 };
 
@@ -138,11 +141,22 @@ static int write_report(struct report *report, const struct format *format)
 	return destination__close(&destination, &err) ? message__failure(&err) : EXIT_SUCCESS;
 }
 
+static bool wants_browser(const struct report_options *options)
+{
+	if (options->format != FORMAT_DEFAULT)
+		return options->format == FORMAT_TUI;
+	return !options->output && !options->style.quiet && !options->header &&
+	       browser__is_possible();
+}
+
 int report__run(const struct report_options *options)
 {
 	struct report report = { .options = options };
-	int status = write_report(&report, &formats[options->format ?: FORMAT_TEXT]);
+	int status;
 
+	if (wants_browser(options))
+		return browser__run(options);
+	status = write_report(&report, &formats[options->format ?: FORMAT_TEXT]);
 	sorting__release(&report.functions);
 	profile__release(&report.profile);
 	return status;

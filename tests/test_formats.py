@@ -41,6 +41,11 @@ def test_folded_stacks_have_the_shares_of_the_report(fnmetric, model):
         assert count / sum(stacks.values()) == pytest.approx(row["share"], rel=1e-6)
 
 
+def test_small_folded_stacks_can_be_left_out(fnmetric, model):
+    text = fnmetric("report", "-i", model, "--format", "folded", "--percent-limit", 20).stdout
+    assert set(read_folded(text)) == {("main", "lookup"), ("main", "lookup", "probe")}
+
+
 def test_folded_stacks_can_count_samples(fnmetric, model):
     stacks = read_folded(fnmetric("report", "-i", model, "--format", "folded", "-n").stdout)
     rows = fnmetric.json("report", "-i", model)["rows"]
@@ -83,6 +88,12 @@ def test_a_file_gets_what_stdout_would(fnmetric, model, tmp_path, format):
     printed = fnmetric("report", "-i", model, "--format", format).stdout
     assert fnmetric("report", "-i", model, "--format", format.upper(), "-o", "out").stdout == ""
     assert (tmp_path / "out").read_text() == printed
+
+
+def test_the_name_of_the_file_chooses_the_format(fnmetric, model, tmp_path):
+    fnmetric("report", "-i", model, "-o", "out.CSV")
+    assert len(read_csv((tmp_path / "out.CSV").read_text())) == 7
+    assert "--tui" in fnmetric("report", "-i", model, "--tui", "-o", "out", status=129).stderr
 
 
 def test_hostile_names_in_csv(fnmetric, names):

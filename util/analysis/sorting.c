@@ -182,6 +182,13 @@ static void set_stack(struct sorting *sorting, const struct site *site,
 	bool passes = false;
 
 	sorting->stack.count = 0;
+	if (sorting->by_function && !sorting->inlined && !sorting->frame_filter.active) {
+		u32 *rows = array__extend(&sorting->stack, count);
+
+		for (u32 i = 0; i < count; i++)
+			rows[i] = locations[i].function;
+		return;
+	}
 	for (u32 i = 0; i < count; i++) {
 		frame.location = locations[i];
 		passes |= sorting->inlined ? push_inlined_frames(sorting, &frame)

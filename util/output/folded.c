@@ -51,7 +51,7 @@ static void append_task(struct folder *folder, u32 frame)
 	}
 }
 
-void output__folded(FILE *out, const struct call_paths *paths, bool in_samples)
+void output__folded(FILE *out, const struct call_paths *paths, double least_share, bool in_samples)
 {
 	const double total = call_paths__table(paths)->share_total;
 	struct folder folder = { .paths = paths };
@@ -71,7 +71,7 @@ void output__folded(FILE *out, const struct call_paths *paths, bool in_samples)
 		*name = *name ?: escape(call_paths__name(paths, node->frame));
 		append(&folder, *name);
 		folder.lengths.items[i] = folder.line.count;
-		if (count) {
+		if (count && node->self_share >= least_share) {
 			fwrite(folder.line.items, 1, folder.line.count - 1, out);
 			fprintf(out, " %" PRIu64 "\n", count);
 		}

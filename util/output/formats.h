@@ -21,5 +21,5 @@ void output__styled_text(FILE *out, const struct table *table, const struct call
 void output__json(FILE *out, const struct table *table, const struct call_graph *graph);
 void output__csv(FILE *out, const struct table *table);
 
-/* A line per stack, which counts the events that shares are of, or else samples. */
-void output__folded(FILE *out, const struct call_paths *paths, bool in_samples);
+/* A line per stack with that share, which counts the events that shares are of, or else samples. */
+void output__folded(FILE *out, const struct call_paths *paths, double least_share, bool in_samples);

@@ -37,7 +37,7 @@ static void add_line(struct text *text, const struct row *row, char *name)
 		else
 			grid__add(&text->grid, TAKE(cell), column->left_aligned);
 		if (last && !column->left_aligned)
-			grid__add(&text->grid, TAKE(marks), true);
+			grid__add(&text->grid, xstrdup(marks), true);
 	}
 	grid__end_line(&text->grid);
 }
