@@ -295,8 +295,8 @@ static void unfold(struct browser *browser)
 		list__unfold_large_rows(list);
 	else if (browser->key == 'C')
 		list__filter(list);
-	else if (list__selected(list))
-		list__toggle(list, browser->key == 'e');
+	else if (list__selected(list) && !list__toggle(list, browser->key == 'e'))
+		browser->notice = "The recorded call chains end here.";
 }
 
 static void turn_direction(struct browser *browser)

@@ -66,11 +66,14 @@ static void catch_signals(void)
 			sigaction(fatal[i], &action, NULL);
 	}
 	sigemptyset(&deferred);
+	sigprocmask(SIG_BLOCK, NULL, &screen.waiting_mask);
 	for (size_t i = 0; i < ARRAY_SIZE(waking); i++) {
 		signal(waking[i], on_waking_signal);
 		sigaddset(&deferred, waking[i]);
+		/* perf starts its plugins with SIGWINCH blocked. */
+		sigdelset(&screen.waiting_mask, waking[i]);
 	}
-	sigprocmask(SIG_BLOCK, &deferred, &screen.waiting_mask);
+	sigprocmask(SIG_BLOCK, &deferred, NULL);
 	atexit(restore_in_haste);
 }
 
@@ -211,7 +214,22 @@ void screen__clear(void)
 
 size_t screen__bytes_in_columns(const char *text, size_t columns)
 {
-	return SLsmg_strbytes((SLuchar_Type *)text, (SLuchar_Type *)text + strlen(text), columns);
+	size_t size = 0, length = strlen(text);
+
+	while (size < length) {
+		SLwchar_Type character = 0;
+		SLstrlen_Type used = 1;
+		size_t width;
+
+		SLutf8_decode((SLuchar_Type *)text + size, (SLuchar_Type *)text + length,
+			      &character, &used);
+		width = SLwchar_wcwidth(character);
+		if (width > columns)
+			break;
+		columns -= width;
+		size += used;
+	}
+	return size;
 }
 
 void screen__put(int row, int column, int width, enum style style, const char *text)

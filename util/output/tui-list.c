@@ -260,7 +260,7 @@ static void replace_below(struct list *list, size_t index, struct new_lines *lin
 	array__release(&lines->list);
 }
 
-void list__toggle(struct list *list, bool deeply)
+bool list__toggle(struct list *list, bool deeply)
 {
 	struct list_line *line = &list->lines.items[list->scroll.cursor];
 	struct new_lines lines = { 0 };
@@ -268,7 +268,10 @@ void list__toggle(struct list *list, bool deeply)
 	line->unfolded = !line->unfolded;
 	if (line->unfolded)
 		add_branches(list, *line, deeply ? VIEW_ROWS_MAX : 1, &lines);
+	if (line->unfolded && !lines.list.count)
+		return false;
 	replace_below(list, list->scroll.cursor, &lines);
+	return true;
 }
 
 void list__unfold_large_rows(struct list *list)

@@ -53,8 +53,11 @@ const struct list_line *list__selected(const struct list *list);
 /* Of the function that a line names. NULL if the table has no such key. */
 const char *list__label(const struct list *list, const struct list_line *line, const char *key);
 
-/* Folds or unfolds the selected line: by one step, or along every large chain. */
-void list__toggle(struct list *list, bool deeply);
+/*
+ * Folds or unfolds the selected line: by one step, or along every large chain. Returns false if it
+ * unfolds into nothing.
+ */
+bool list__toggle(struct list *list, bool deeply);
 void list__unfold_large_rows(struct list *list);
 
 /* Scrolls sideways until the column is in view. */
