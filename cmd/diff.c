@@ -32,7 +32,7 @@ struct diff {
 	struct comparison comparison;
 };
 
-static int read_side(struct diff *diff, enum side side, struct function_table *result,
+static int read_side(struct diff *diff, enum diff_side side, struct function_table *result,
 		     struct error *err)
 {
 	struct view *view = &diff->sortings[side].view;

@@ -74,7 +74,7 @@ static void measure_amounts(const struct comparison *comparison, const struct ro
 			    struct measurement *of)
 {
 	double weights[NR_SIDES];
-	enum side coarser;
+	enum diff_side coarser;
 
 	for (int side = 0; side < NR_SIDES; side++) {
 		const struct table *table = comparison->tables[side];

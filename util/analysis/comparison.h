@@ -54,7 +54,7 @@ static inline bool quantity__is_amount(const struct quantity *quantity)
 }
 
 /* The side that gives the row its names: the later, if it has the function. */
-static inline enum side compared_row__named_side(const struct compared_row *row)
+static inline enum diff_side compared_row__named_side(const struct compared_row *row)
 {
 	return row->match.rows[AFTER] ? AFTER : BEFORE;
 }

@@ -23,7 +23,7 @@ enum trait {
 
 struct candidate {
 	const struct row *row; /* NULL once matched */
-	enum side side;
+	enum diff_side side;
 	u64 traits[NR_TRAITS]; /* text is interned */
 };
 
@@ -53,7 +53,7 @@ static struct function_info function_of(const struct matcher *matcher,
 	return machine__function(matcher->sides[candidate->side].machine, candidate->row->function);
 }
 
-static void add_candidate(struct matcher *matcher, enum side side, const struct row *row)
+static void add_candidate(struct matcher *matcher, enum diff_side side, const struct row *row)
 {
 	struct candidate *candidate = array__add(&matcher->alone);
 	struct function_info function;

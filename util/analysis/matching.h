@@ -4,7 +4,7 @@
 
 #include "util/analysis/view.h"
 
-enum side {
+enum diff_side {
 	BEFORE,
 	AFTER,
 	NR_SIDES

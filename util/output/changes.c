@@ -12,7 +12,7 @@
 static const char *const side_names[NR_SIDES] = { "before", "after" };
 
 const char *compared_row__label(const struct compared_row *row, const struct comparison *comparison,
-				enum side side, const char *key)
+				enum diff_side side, const char *key)
 {
 	const struct table *table = comparison->tables[side];
 	size_t index = 0;
@@ -141,7 +141,7 @@ static void add_titles(struct grid *grid, const struct comparison *comparison,
 static void add_row(struct grid *grid, const struct comparison *comparison,
 		    const struct compared_row *row)
 {
-	enum side side = compared_row__named_side(row);
+	enum diff_side side = compared_row__named_side(row);
 	const char *path = compared_row__label(row, comparison, side, "dso");
 	AUTO_FREE char *name =
 		text__printable(compared_row__label(row, comparison, side, "symbol"));
@@ -213,7 +213,7 @@ static struct json_object *describe_change(const struct change *change)
 }
 
 static struct json_object *describe_side(const struct compared_row *row,
-					 const struct comparison *comparison, enum side side)
+					 const struct comparison *comparison, enum diff_side side)
 {
 	const struct row *own = row->match.rows[side];
 	struct json_object *object = own ? json_object_new_object() : NULL;
@@ -234,7 +234,7 @@ static struct json_object *describe_row(const struct compared_row *row,
 {
 	struct json_object *object = json_object_new_object(), *metrics = json_object_new_object();
 	struct json_object *amount = NULL, *flags = json_object_new_array_ext(1);
-	enum side named = compared_row__named_side(row);
+	enum diff_side named = compared_row__named_side(row);
 
 	array__for_each (quantity, &comparison->quantities) {
 		struct json_object *change = describe_change(&quantity->changes[row->index]);

@@ -15,4 +15,4 @@ char *format__change(char *cell, const struct change *change);
 
 /* Untrusted text. `key` is "symbol" or "dso". */
 const char *compared_row__label(const struct compared_row *row, const struct comparison *comparison,
-				enum side side, const char *key);
+				enum diff_side side, const char *key);

@@ -107,7 +107,7 @@ static void define_keys(void)
 {
 	static const struct {
 		const char *sequence;
-		enum key key;
+		enum key_code key;
 	} keys[] = {
 		{ "\033[A", KEY_UP },	    { "\033OA", KEY_UP },	  { "\033[B", KEY_DOWN },
 		{ "\033OB", KEY_DOWN },	    { "\033[C", KEY_RIGHT },	  { "\033OC", KEY_RIGHT },

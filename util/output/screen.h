@@ -8,7 +8,7 @@
 #include "util/base/error.h"
 
 /* Any other key is its byte. */
-enum key {
+enum key_code {
 	KEY_ENTER = '\r',
 	KEY_ESCAPE = 0x1b,
 	KEY_BACKSPACE = 0x7f,

@@ -16,7 +16,7 @@ enum {
 	DEEPEST_INDENT = 8,
 };
 
-struct layout {
+struct list_layout {
 	struct list *list;
 	size_t first, end; /* the columns in view, but for the last */
 	size_t last;
@@ -64,9 +64,9 @@ static void widen(struct list *list, size_t index, char *text)
 	free(text);
 }
 
-static struct layout plan(struct list *list, size_t end_line)
+static struct list_layout plan(struct list *list, size_t end_line)
 {
-	struct layout layout = { list, .last = list->columns.list.count - 1, .name_at = MARGIN };
+	struct list_layout layout = { list, .last = list->columns.list.count - 1, .name_at = MARGIN };
 	int room = screen__columns() - MIN(NAME_WIDTH, screen__columns() / 2), all = MARGIN;
 
 	for (size_t i = 0; i < layout.last; i++) {
@@ -92,7 +92,7 @@ static struct layout plan(struct list *list, size_t end_line)
 }
 
 /* Takes over `text`, and returns where the next cell starts. */
-static int put_cell(const struct layout *layout, int row, int at, size_t index, enum style style,
+static int put_cell(const struct list_layout *layout, int row, int at, size_t index, enum style style,
 		    char *text)
 {
 	int width = (int)layout->list->widths[index], padding = 0;
@@ -104,7 +104,7 @@ static int put_cell(const struct layout *layout, int row, int at, size_t index, 
 	return at + width + GAP;
 }
 
-static void draw_titles(const struct layout *layout, int row)
+static void draw_titles(const struct list_layout *layout, int row)
 {
 	AUTO_FREE char *name = title_of(layout->list, layout->last);
 	int at = MARGIN;
@@ -117,7 +117,7 @@ static void draw_titles(const struct layout *layout, int row)
 	screen__put(row, at, screen__columns(), STYLE_TITLE, name);
 }
 
-static char *name_of(const struct layout *layout, const struct list_line *line)
+static char *name_of(const struct list_layout *layout, const struct list_line *line)
 {
 	const struct list *list = layout->list;
 	AUTO_FREE char *name = NULL;
@@ -130,7 +130,7 @@ static char *name_of(const struct layout *layout, const struct list_line *line)
 }
 
 /* A long name gives way to the marks. */
-static void draw_name(const struct layout *layout, const struct list_line *line, int row,
+static void draw_name(const struct list_layout *layout, const struct list_line *line, int row,
 		      enum style style)
 {
 	const struct row *marked = line->branch ? line->branch->row : line->row;
@@ -145,7 +145,7 @@ static void draw_name(const struct layout *layout, const struct list_line *line,
 		    style == STYLE_PLAIN ? STYLE_NOTICE : style, marks ?: "");
 }
 
-static void draw_line(const struct layout *layout, const struct list_line *line, int row)
+static void draw_line(const struct list_layout *layout, const struct list_line *line, int row)
 {
 	const struct list *list = layout->list;
 	enum style style = line == list__selected(list) ? STYLE_SELECTED : STYLE_PLAIN;
@@ -173,7 +173,7 @@ void list__reveal(struct list *list, size_t column)
 
 void list__draw(struct list *list, int first_row, int height)
 {
-	struct layout layout;
+	struct list_layout layout;
 	size_t end;
 
 	scroll__settle(&list->scroll, list->lines.count, height - 1);

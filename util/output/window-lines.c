@@ -25,7 +25,7 @@ struct cached_name {
 };
 
 /* The line in hand. */
-struct line {
+struct open_line {
 	struct window_lines *lines;
 	const struct site *site;
 	const struct window *window;
@@ -35,10 +35,10 @@ struct line {
 struct window_field {
 	const char *names[4];
 	const char *key; /* in JSON, with its quotes and colon */
-	void (*put)(struct line *line);
+	void (*put)(struct open_line *line);
 };
 
-static char *reserve(struct line *line, size_t size)
+static char *reserve(struct open_line *line, size_t size)
 {
 	size_t start = line->lines->text.count;
 
@@ -49,31 +49,31 @@ static char *reserve(struct line *line, size_t size)
 	return line->lines->text.items + start;
 }
 
-static void put_bytes(struct line *line, const char *bytes, size_t size)
+static void put_bytes(struct open_line *line, const char *bytes, size_t size)
 {
 	if (size)
 		memcpy(reserve(line, size), bytes, size);
 }
 
-static void put_text(struct line *line, const char *text)
+static void put_text(struct open_line *line, const char *text)
 {
 	put_bytes(line, text, strlen(text));
 }
 
-static void put_repeated(struct line *line, char filler, size_t count)
+static void put_repeated(struct open_line *line, char filler, size_t count)
 {
 	if (count)
 		memset(reserve(line, count), filler, count);
 }
 
 /* What text needs to fill a column; JSON has none. */
-static size_t padding(const struct line *line, size_t used, size_t width)
+static size_t padding(const struct open_line *line, size_t used, size_t width)
 {
 	return line->lines->json || used >= width ? 0 : width - used;
 }
 
 /* Returns the number of digits. */
-static inline size_t put_number(struct line *line, u64 number, u32 base, char filler, size_t width)
+static inline size_t put_number(struct open_line *line, u64 number, u32 base, char filler, size_t width)
 {
 	char digits[20], *end = digits + sizeof(digits), *start = end;
 
@@ -85,7 +85,7 @@ static inline size_t put_number(struct line *line, u64 number, u32 base, char fi
 	return end - start;
 }
 
-static void put_id(struct line *line, s32 id, size_t width)
+static void put_id(struct open_line *line, s32 id, size_t width)
 {
 	if (id >= 0) {
 		put_number(line, id, 10, ' ', width);
@@ -114,8 +114,8 @@ static void remember(struct window_lines *lines, struct cached_name *name, const
 }
 
 /* Returns its width. `look_up` runs only the first time. */
-static size_t put_name(struct line *line, struct name_cache *cache, u32 id,
-		       const char *(*look_up)(const struct line *line, u32 id))
+static size_t put_name(struct open_line *line, struct name_cache *cache, u32 id,
+		       const char *(*look_up)(const struct open_line *line, u32 id))
 {
 	struct cached_name *name = array__at(&cache->list, id);
 
@@ -125,33 +125,33 @@ static size_t put_name(struct line *line, struct name_cache *cache, u32 id,
 	return name->width;
 }
 
-static const char *comm_name(const struct line *line, u32 comm)
+static const char *comm_name(const struct open_line *line, u32 comm)
 {
 	return machine__comm_name(line->site->machine, comm);
 }
 
-static const char *function_name(const struct line *line, u32 function)
+static const char *function_name(const struct open_line *line, u32 function)
 {
 	return machine__function(line->site->machine, function).name;
 }
 
-static const char *object_name(const struct line *line, u32 object)
+static const char *object_name(const struct open_line *line, u32 object)
 {
 	return machine__object_path(line->site->machine, object);
 }
 
-static const char *source_line(const struct line *line, UNUSED u32 address)
+static const char *source_line(const struct open_line *line, UNUSED u32 address)
 {
 	return machine__source_line(line->site->machine, line->site->location);
 }
 
-static const char *verdict_name(UNUSED const struct line *line, u32 verdict)
+static const char *verdict_name(UNUSED const struct open_line *line, u32 verdict)
 {
 	return verdict__name(verdict);
 }
 
 /* As the report calls it. */
-static const char *event_name(const struct line *line, u32 event)
+static const char *event_name(const struct open_line *line, u32 event)
 {
 	CLEANUP(counters__release) struct counters counters;
 
@@ -159,7 +159,7 @@ static const char *event_name(const struct line *line, u32 event)
 	return arena__strdup(&line->lines->arena, counters__of_event(&counters, event)->name);
 }
 
-static void put_time(struct line *line)
+static void put_time(struct open_line *line)
 {
 	u64 time = line->site->record->time;
 
@@ -175,7 +175,7 @@ static void put_time(struct line *line)
 		put_number(line, time % 1000000000 / 1000, 10, '0', 6);
 }
 
-static void put_comm(struct line *line)
+static void put_comm(struct open_line *line)
 {
 	u32 comm = machine__comm(line->site->machine, line->site->thread);
 
@@ -183,27 +183,27 @@ static void put_comm(struct line *line)
 		padding(line, put_name(line, &line->lines->comms, comm, comm_name), COMM_WIDTH);
 }
 
-static void put_pid(struct line *line)
+static void put_pid(struct open_line *line)
 {
 	put_id(line, line->site->record->pid, ID_WIDTH);
 }
 
-static void put_tid(struct line *line)
+static void put_tid(struct open_line *line)
 {
 	put_id(line, line->site->record->tid, ID_WIDTH);
 }
 
-static void put_cpu(struct line *line)
+static void put_cpu(struct open_line *line)
 {
 	put_id(line, line->site->record->cpu, CPU_WIDTH);
 }
 
-static void put_leader(struct line *line)
+static void put_leader(struct open_line *line)
 {
 	put_name(line, &line->lines->events, line->window->group->events[0], event_name);
 }
 
-static void put_deltas(struct line *line)
+static void put_deltas(struct open_line *line)
 {
 	const struct group *group = line->window->group;
 	bool json = line->lines->json;
@@ -221,20 +221,20 @@ static void put_deltas(struct line *line)
 	put_repeated(line, '}', json);
 }
 
-static void put_verdict(struct line *line)
+static void put_verdict(struct open_line *line)
 {
 	size_t width = put_name(line, &line->lines->verdicts, line->window->verdict, verdict_name);
 
 	line->padding = padding(line, width, VERDICT_WIDTH);
 }
 
-static void put_used(struct line *line)
+static void put_used(struct open_line *line)
 {
 	put_text(line, line->window->verdict == VERDICT_USED ? "true" : "false");
 }
 
 /* A string in JSON, since many readers would round a kernel's address. */
-static void put_ip(struct line *line)
+static void put_ip(struct open_line *line)
 {
 	bool json = line->lines->json;
 
@@ -243,19 +243,19 @@ static void put_ip(struct line *line)
 	put_repeated(line, '"', json);
 }
 
-static void put_symbol(struct line *line)
+static void put_symbol(struct open_line *line)
 {
 	put_name(line, &line->lines->functions, line->site->location.function, function_name);
 }
 
-static void put_object(struct line *line)
+static void put_object(struct open_line *line)
 {
 	put_repeated(line, '(', !line->lines->json);
 	put_name(line, &line->lines->objects, line->site->location.object, object_name);
 	put_repeated(line, ')', !line->lines->json);
 }
 
-static void put_source_line(struct line *line)
+static void put_source_line(struct open_line *line)
 {
 	const u64 address[] = { line->site->location.object, line->site->location.address };
 
@@ -352,7 +352,7 @@ int window_lines__choose(struct window_lines *lines, const char *list, struct er
 void window_lines__add(struct window_lines *lines, const struct site *site,
 		       const struct window *window)
 {
-	struct line line = { lines, site, window, 0 };
+	struct open_line line = { lines, site, window, 0 };
 
 	for (size_t i = 0; i < lines->nr_fields; i++) {
 		if (lines->json) {
