@@ -17,7 +17,9 @@ from tests.model import Function, Scenario, presets, record
 
 ROWS = 100_000
 DENSE = "{page-faults/period=3,alt-period=1/,minor-faults,cpu-clock}:u"
-INTERPRETED = "import json\nfor _ in range(9): json.loads(json.dumps([{'k': n} for n in range(50000)]))"
+INTERPRETED = (
+    "import json\nfor _ in range(9): json.loads(json.dumps([{'k': n} for n in range(50000)]))"
+)
 
 # Each key is typed once the screen has settled after the one before it.
 KEYS = {
@@ -45,7 +47,10 @@ def compare_with_perf(bench: Bench, size: str, *words: str | Path | int) -> None
             target=5,
         )
     bench.compare(
-        f"diff, {label}", [FNMETRIC, "diff", before, after], ["perf", "diff", before, after], target=5
+        f"diff, {label}",
+        [FNMETRIC, "diff", before, after],
+        ["perf", "diff", before, after],
+        target=5,
     )
 
 
@@ -95,5 +100,7 @@ def time_keys(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     compare_with_perf(bench, "small", "/usr/bin/python3", "-c", INTERPRETED)
-    compare_with_perf(bench, "large", "-e", DENSE, "-m", "32M", WORKLOADS / "sixty-four", 4_000, 100)
+    compare_with_perf(
+        bench, "large", "-e", DENSE, "-m", "32M", WORKLOADS / "sixty-four", 4_000, 100
+    )
     time_keys(bench)

@@ -93,10 +93,10 @@ static int draw(const struct browser *browser)
 
 static void show_problem(const char *title, const char *text)
 {
-	CLEANUP(page__release) struct page page = { .kind = PAGE_PROSE, .title = title };
+	CLEANUP(tui_page__release) struct tui_page page = { .kind = PAGE_PROSE, .title = title };
 
-	page__add_lines(&page, STYLE_PLAIN, text);
-	page__show(&page);
+	tui_page__add_lines(&page, STYLE_PLAIN, text);
+	tui_page__show(&page);
 }
 
 static void sort_by(struct browser *browser, size_t column)
@@ -132,12 +132,12 @@ static void reverse_order(struct browser *browser)
 
 static void sort_by_menu(struct browser *browser)
 {
-	CLEANUP(page__release) struct page menu = { .kind = PAGE_MENU, .title = "Sort by" };
+	CLEANUP(tui_page__release) struct tui_page menu = { .kind = PAGE_MENU, .title = "Sort by" };
 
 	array__for_each (column, &browser->list->columns.list)
-		page__add(&menu, STYLE_PLAIN, "%2zu  %s", menu.lines.count, column->title);
+		tui_page__add(&menu, STYLE_PLAIN, "%2zu  %s", menu.lines.count, column->title);
 	menu.scroll.cursor = browser->list->choices.sort_column;
-	sort_by(browser, page__show(&menu));
+	sort_by(browser, tui_page__show(&menu));
 }
 
 /* Returns whether the answer was confirmed. `changed` may be NULL. */
@@ -202,7 +202,8 @@ static void zoom_into(struct browser *browser, enum filter_kind kind, const char
 /* For a table that lacks the key: lists what there is to zoom into, by its last key. */
 static void zoom_by_menu(struct browser *browser, enum filter_kind kind, const char *keys)
 {
-	CLEANUP(page__release) struct page menu = { .kind = PAGE_MENU, .title = "Zoom into" };
+	CLEANUP(tui_page__release)
+	struct tui_page menu = { .kind = PAGE_MENU, .title = "Zoom into" };
 	CLEANUP(profile__release) struct profile profile;
 	char share[CELL_SIZE];
 	struct error err;
@@ -217,9 +218,9 @@ static void zoom_by_menu(struct browser *browser, enum filter_kind kind, const c
 	}
 	last = profile.table->keys.count - 1;
 	array__for_each (row, &profile.table->rows)
-		page__add(&menu, STYLE_PLAIN, "%7s  %s  %s", format__share(share, row->share),
-			  row->labels[last], last ? row->labels[0] : "");
-	chosen = menu.lines.count == 1 ? 0 : page__show(&menu);
+		tui_page__add(&menu, STYLE_PLAIN, "%7s  %s  %s", format__share(share, row->share),
+			      row->labels[last], last ? row->labels[0] : "");
+	chosen = menu.lines.count == 1 ? 0 : tui_page__show(&menu);
 	if (chosen != NO_INDEX)
 		zoom_into(browser, kind, profile.table->rows.items[chosen].labels[last]);
 }
@@ -327,7 +328,7 @@ static u32 selected_function(const struct list *list)
 	return NO_INDEX;
 }
 
-static int read_annotation(struct browser *browser, u32 function, struct page *page,
+static int read_annotation(struct browser *browser, u32 function, struct tui_page *page,
 			   struct error *err)
 {
 	struct machine *machine = browser->zoom->profile.session->machine;
@@ -345,7 +346,7 @@ static int read_annotation(struct browser *browser, u32 function, struct page *p
 	page->title = info.name;
 	status = annotate__write(out, &browser->zoom->session, &choice, &page->scroll.cursor, err);
 	fclose(out);
-	page__add_lines(page, STYLE_PLAIN, text);
+	tui_page__add_lines(page, STYLE_PLAIN, text);
 	/* A line of code that has samples starts with their share. */
 	array__for_each (line, &page->lines) {
 		char *end;
@@ -358,7 +359,7 @@ static int read_annotation(struct browser *browser, u32 function, struct page *p
 
 static void annotate(struct browser *browser)
 {
-	CLEANUP(page__release) struct page page = { .kind = PAGE_LISTING };
+	CLEANUP(tui_page__release) struct tui_page page = { .kind = PAGE_LISTING };
 	u32 function = selected_function(browser->list);
 	struct error err;
 
@@ -370,25 +371,27 @@ static void annotate(struct browser *browser)
 	if (read_annotation(browser, function, &page, &err))
 		show_problem("Cannot annotate", err.message);
 	else
-		page__show(&page);
+		tui_page__show(&page);
 }
 
 static void explain(struct browser *browser)
 {
-	CLEANUP(page__release) struct page page = { .kind = PAGE_PROSE, .title = "This row" };
+	CLEANUP(tui_page__release)
+	struct tui_page page = { .kind = PAGE_PROSE, .title = "This row" };
 
 	if (!list__selected(browser->list))
 		return;
 	explain__line(&page, browser->list, list__selected(browser->list));
-	page__show(&page);
+	tui_page__show(&page);
 }
 
 static void show_information(struct browser *browser)
 {
-	CLEANUP(page__release) struct page page = { .kind = PAGE_PROSE, .title = "This recording" };
+	CLEANUP(tui_page__release)
+	struct tui_page page = { .kind = PAGE_PROSE, .title = "This recording" };
 
 	explain__table(&page, &browser->list->columns);
-	page__show(&page);
+	tui_page__show(&page);
 }
 
 static void toggle_heading(struct browser *browser)
@@ -453,18 +456,19 @@ static const struct binding {
 
 static void show_help(UNUSED struct browser *browser)
 {
-	CLEANUP(page__release) struct page page = { .kind = PAGE_PROSE, .title = "Help: keys" };
+	CLEANUP(tui_page__release)
+	struct tui_page page = { .kind = PAGE_PROSE, .title = "Help: keys" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(bindings); i++)
-		page__add(&page, STYLE_PLAIN, " %s%*s%s", bindings[i].names,
-			  (int)(10 - text__width(bindings[i].names)), "", bindings[i].help);
-	page__add(&page, STYLE_PLAIN, " ↑ ↓ PgUp PgDn Space Home End move.");
-	page__show(&page);
+		tui_page__add(&page, STYLE_PLAIN, " %s%*s%s", bindings[i].names,
+			      (int)(10 - text__width(bindings[i].names)), "", bindings[i].help);
+	tui_page__add(&page, STYLE_PLAIN, " ↑ ↓ PgUp PgDn Space Home End move.");
+	tui_page__show(&page);
 }
 
 static void show_menu(struct browser *browser)
 {
-	CLEANUP(page__release) struct page menu = { .kind = PAGE_MENU };
+	CLEANUP(tui_page__release) struct tui_page menu = { .kind = PAGE_MENU };
 	const struct binding *offered[ARRAY_SIZE(bindings)];
 	u32 chosen;
 
@@ -473,9 +477,9 @@ static void show_menu(struct browser *browser)
 		if (!bindings[i].in_menu)
 			continue;
 		offered[menu.lines.count] = &bindings[i];
-		page__add(&menu, STYLE_PLAIN, " %c  %s", bindings[i].keys[0], bindings[i].help);
+		tui_page__add(&menu, STYLE_PLAIN, " %c  %s", bindings[i].keys[0], bindings[i].help);
 	}
-	chosen = page__show(&menu);
+	chosen = tui_page__show(&menu);
 	if (chosen < menu.lines.count) {
 		browser->key = offered[chosen]->keys[0];
 		offered[chosen]->act(browser);

@@ -140,7 +140,18 @@ def test_many_functions_raise_few_false_alarms(fnmetric, tmp_path, group):
 
 
 def test_recordings_with_nothing_in_common(fnmetric, runs, perf, perf_event):
-    perf("record", "-e", "page-faults:u", "-c", "10", paths.workload("writers"), 0, 10)
+    perf(
+        "record",
+        "-o",
+        "perf.data",
+        "-e",
+        "page-faults:u",
+        "-c",
+        "10",
+        paths.workload("writers"),
+        0,
+        10,
+    )
     assert "same events" in fnmetric("diff", runs["base"].path, "perf.data", status=1).stderr
 
 

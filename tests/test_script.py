@@ -151,7 +151,9 @@ def test_failure_keeps_an_earlier_output(fnmetric, tmp_path):
 def test_lines_come_before_the_input_ends(fnmetric, piped):
     with fnmetric.start("script", "-i", "-", "--format=json", stdin=subprocess.PIPE) as program:
         feeder = subprocess.Popen(["cat", piped], stdout=program.stdin)
-        first = subprocess.run(["head", "-1"], stdin=program.stdout, capture_output=True, timeout=60)
+        first = subprocess.run(
+            ["head", "-1"], stdin=program.stdout, capture_output=True, timeout=60
+        )
         program.stdout.close()
         feeder.wait()
     assert json.loads(first.stdout)["deltas"]["page-faults"] > 0
@@ -179,10 +181,11 @@ def test_scripts_on_the_exec_path(fnmetric, perf, perf_event):
     env = {"PERF_EXEC_PATH": str(paths.ROOT)}
     assert "fnmetric" in perf("script", "--list", env=env).stdout
     workload = (paths.workload("writers"), 0, 200)
-    perf("script", "record", "fnmetric", "-e", "page-faults/period=97/u", *workload, env=env)
+    perf("script", "record", "fnmetric", *workload, env=env)
     table = perf("script", "report", "fnmetric", "--sort", "sym", env=env).stdout
     assert "writes_once" in table
     assert table == fnmetric("report", "--sort", "sym").stdout
+    assert "writes_once" in perf("script", "fnmetric", *workload, env=env).stdout
 
 
 @pytest.mark.parametrize("inside_perf", [True, False])
@@ -192,7 +195,11 @@ def test_a_users_script_gets_each_window(run, data, report, tmp_path, inside_per
         "used = [w for w in fnmetric.windows(*sys.argv[1:]) if w.used]\n"
         "print(len(used), sum(w.deltas['cycles'] for w in used), min(w.ip for w in used) > 0)\n"
     )
-    words = ("perf", "script", "-i", data, "-s", "mine.py") if inside_perf else ("python3", "mine.py", data)
+    words = (
+        ("perf", "script", "-i", data, "-s", "mine.py")
+        if inside_perf
+        else ("python3", "mine.py", data)
+    )
     output = run(*words, env={"PYTHONPATH": str(SCRIPTS), "PYTHONDONTWRITEBYTECODE": "1"}).stdout
     cycles = sum(row["counts"]["cycles"] for row in report["rows"])
     assert output.split() == [str(report["windows"]["used"]), str(cycles), "True"]
@@ -232,5 +239,7 @@ def test_dlfilter_passes_the_closing_samples(fnmetric, perf, data):
 def test_dlfilter_on_a_real_recording(fnmetric, perf, piped, tmp_path):
     (tmp_path / "perf.data").write_bytes(piped.read_bytes())
     assert filtered_deltas(perf) == used_deltas(fnmetric) != []
-    refused = perf("script", "--dlfilter", DLFILTER, input=piped.read_bytes(), text=False, status=None)
+    refused = perf(
+        "script", "--dlfilter", DLFILTER, input=piped.read_bytes(), text=False, status=None
+    )
     assert refused.returncode and b"cannot be a pipe" in refused.stderr

@@ -15,17 +15,17 @@ enum {
 static long page_size;
 static volatile unsigned long sink;
 
-#define DEFINE(number)                                                                     \
+#define DEFINE(number)                                                                        \
 	__attribute__((noinline)) static void task_##number(volatile char *pages, long count, \
-							    long steps)                    \
-	{                                                                                  \
-		unsigned long state = sink;                                                \
-		for (long i = 0; i < count; i++) {                                         \
-			pages[i * page_size] = 1;                                          \
-			for (long step = 0; step < steps; step++)                          \
-				state = state * state + (number);                          \
-		}                                                                          \
-		sink = state;                                                              \
+							    long steps)                       \
+	{                                                                                     \
+		unsigned long state = sink;                                                   \
+		for (long i = 0; i < count; i++) {                                            \
+			pages[i * page_size] = 1;                                             \
+			for (long step = 0; step < steps; step++)                             \
+				state = state * state + (number);                             \
+		}                                                                             \
+		sink = state;                                                                 \
 	}
 #define LIST(number) task_##number,
 #define FOUR(apply, start) apply(start##0) apply(start##1) apply(start##2) apply(start##3)

@@ -13,9 +13,11 @@ enum {
  * estimate more likely means that many functions did change. A clock also feels the CPU's frequency
  * and whatever else the machine is doing.
  */
-static const struct {
-	double least, most;
-} COUNTERS = { 0.015, 0.05 }, CLOCKS = { 0.1, 0.2 };
+static const struct variation_bounds {
+	double least;
+	double unseen; /* where too few functions are measured well enough to show it */
+	double most;
+} COUNTERS = { 0.015, 0.015, 0.05 }, CLOCKS = { 0.05, 0.1, 0.2 };
 
 /* Of the absolute value of a standard normal variable. */
 static const double MEDIAN_DEVIATION = 0.6745;
@@ -101,23 +103,24 @@ static double lower_median(double *values, size_t count)
 
 double changes__variation(const struct change *changes, size_t count, bool of_clock)
 {
-	double least = of_clock ? CLOCKS.least : COUNTERS.least;
-	double most = of_clock ? CLOCKS.most : COUNTERS.most;
+	const struct variation_bounds *bounds = of_clock ? &CLOCKS : &COUNTERS;
 	AUTO_ARRAY ARRAY(struct witness) witnesses = { 0 };
-	double values[MOST_WITNESSES], centre;
+	double values[MOST_WITNESSES], centre, least;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct measurement *a = &changes[i].of[BEFORE], *b = &changes[i].of[AFTER];
 		double variance =
 			a->variance / (a->value * a->value) + b->variance / (b->value * b->value);
 
-		if (a->value > 0 && b->value > 0 && variance < most * most)
+		if (a->value > 0 && b->value > 0 && variance < pow(bounds->most, 2))
 			*array__add(&witnesses) =
 				(struct witness){ log(b->value / a->value), variance };
 	}
 	if (witnesses.count < FEWEST_WITNESSES)
-		return least;
+		return bounds->unseen;
 	array__sort(&witnesses, by_variance);
+	least = MIN(hypot(bounds->least, sqrt(witnesses.items[FEWEST_WITNESSES / 2].variance) / 2),
+		    bounds->unseen);
 	count = MIN(witnesses.count, MOST_WITNESSES);
 	for (size_t i = 0; i < count; i++)
 		values[i] = witnesses.items[i].change;
@@ -126,5 +129,5 @@ double changes__variation(const struct change *changes, size_t count, bool of_cl
 	for (size_t i = 0; i < count; i++)
 		values[i] = pow((witnesses.items[i].change - centre) / MEDIAN_DEVIATION, 2) -
 			    witnesses.items[i].variance;
-	return MIN(sqrt(least * least + MAX(lower_median(values, count), 0)), most);
+	return MIN(sqrt(least * least + MAX(lower_median(values, count), 0)), bounds->most);
 }

@@ -5,7 +5,7 @@
 #include "util/output/tui-list.h"
 
 /* A line's full names, each figure with its method, and why any is withheld. */
-void explain__line(struct page *page, const struct list *list, const struct list_line *line);
+void explain__line(struct tui_page *page, const struct list *list, const struct list_line *line);
 
 /* The whole heading, the metrics' formulas, the marks and the warnings. */
-void explain__table(struct page *page, const struct columns *columns);
+void explain__table(struct tui_page *page, const struct columns *columns);

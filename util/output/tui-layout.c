@@ -66,7 +66,8 @@ static void widen(struct list *list, size_t index, char *text)
 
 static struct list_layout plan(struct list *list, size_t end_line)
 {
-	struct list_layout layout = { list, .last = list->columns.list.count - 1, .name_at = MARGIN };
+	struct list_layout layout = { list, .last = list->columns.list.count - 1,
+				      .name_at = MARGIN };
 	int room = screen__columns() - MIN(NAME_WIDTH, screen__columns() / 2), all = MARGIN;
 
 	for (size_t i = 0; i < layout.last; i++) {
@@ -92,8 +93,8 @@ static struct list_layout plan(struct list *list, size_t end_line)
 }
 
 /* Takes over `text`, and returns where the next cell starts. */
-static int put_cell(const struct list_layout *layout, int row, int at, size_t index, enum style style,
-		    char *text)
+static int put_cell(const struct list_layout *layout, int row, int at, size_t index,
+		    enum style style, char *text)
 {
 	int width = (int)layout->list->widths[index], padding = 0;
 

@@ -11,7 +11,7 @@ enum {
 	ERASE_LINE = 'U' - '@',
 };
 
-void page__add(struct page *page, enum style style, const char *format, ...)
+void tui_page__add(struct tui_page *page, enum style style, const char *format, ...)
 {
 	AUTO_FREE char *text = NULL, *printable = NULL;
 	va_list args;
@@ -25,17 +25,17 @@ void page__add(struct page *page, enum style style, const char *format, ...)
 		(struct page_line){ arena__strdup(&page->arena, printable), style };
 }
 
-void page__add_lines(struct page *page, enum style style, const char *text)
+void tui_page__add_lines(struct tui_page *page, enum style style, const char *text)
 {
 	while (*text) {
 		int length = (int)strcspn(text, "\n");
 
-		page__add(page, style, "%.*s", length, text);
+		tui_page__add(page, style, "%.*s", length, text);
 		text += length + (text[length] == '\n');
 	}
 }
 
-void page__release(struct page *page)
+void tui_page__release(struct tui_page *page)
 {
 	array__release(&page->lines);
 	arena__release(&page->arena);
@@ -64,7 +64,7 @@ static size_t first_row(const char *text, size_t columns)
 	return size;
 }
 
-static void fold(const struct page *page, struct page *folded)
+static void fold(const struct tui_page *page, struct tui_page *folded)
 {
 	array__for_each (line, &page->lines) {
 		const char *rest = line->text;
@@ -73,14 +73,14 @@ static void fold(const struct page *page, struct page *folded)
 		do {
 			int size = (int)first_row(rest, MAX(screen__columns() - indent, 1));
 
-			page__add(folded, line->style, "%*s%.*s", indent, "", size, rest);
+			tui_page__add(folded, line->style, "%*s%.*s", indent, "", size, rest);
 			rest += size + (rest[size] == ' ');
 			indent = screen__columns() > 20 ? 2 : 0;
 		} while (*rest);
 	}
 }
 
-static void draw(const struct page *page, const struct page *body, size_t skipped)
+static void draw(const struct tui_page *page, const struct tui_page *body, size_t skipped)
 {
 	static const char *const hints[] = {
 		[PAGE_PROSE] = "q back",
@@ -110,16 +110,16 @@ static bool leaves(int key)
 	return key == 'q' || key == KEY_ESCAPE || key == KEY_QUIT;
 }
 
-static void show_prose(struct page *page)
+static void show_prose(struct tui_page *page)
 {
-	CLEANUP(page__release) struct page folded = { 0 };
+	CLEANUP(tui_page__release) struct tui_page folded = { 0 };
 	struct scroll *scroll = &page->scroll;
 
 	for (int key = KEY_REDRAW; !leaves(key) && key != KEY_ENTER; key = screen__key()) {
 		size_t tops;
 
 		if (key == KEY_REDRAW) {
-			page__release(&folded);
+			tui_page__release(&folded);
 			fold(page, &folded);
 		}
 		/* Without a cursor to show, the cursor is the top line. */
@@ -131,12 +131,12 @@ static void show_prose(struct page *page)
 	}
 }
 
-static void centre_on(struct page *page, size_t line)
+static void centre_on(struct tui_page *page, size_t line)
 {
 	page->scroll = (struct scroll){ line, line - MIN(line, (size_t)MAX(body_height(), 0) / 2) };
 }
 
-static void go_to_next_hot_line(struct page *page)
+static void go_to_next_hot_line(struct tui_page *page)
 {
 	for (size_t step = 1; step <= page->lines.count; step++) {
 		size_t line = (page->scroll.cursor + step) % page->lines.count;
@@ -149,7 +149,7 @@ static void go_to_next_hot_line(struct page *page)
 	}
 }
 
-u32 page__show(struct page *page)
+u32 tui_page__show(struct tui_page *page)
 {
 	size_t start = page->scroll.cursor, skipped = 0;
 

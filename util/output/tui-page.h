@@ -18,7 +18,7 @@ struct page_line {
 };
 
 /* Set the first two fields of a zeroed one. */
-struct page {
+struct tui_page {
 	enum page_kind kind;
 	const char *title; /* untrusted */
 	ARRAY(struct page_line) lines;
@@ -27,13 +27,14 @@ struct page {
 };
 
 /* Adds one line, of untrusted text. */
-void page__add(struct page *page, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+void tui_page__add(struct tui_page *page, enum style style, const char *format, ...)
+	PRINTF_LIKE(3, 4);
 /* Adds a line for each in the text. */
-void page__add_lines(struct page *page, enum style style, const char *text);
+void tui_page__add_lines(struct tui_page *page, enum style style, const char *text);
 
 /* Until the user leaves it. Returns the line chosen in a menu, or else NO_INDEX. */
-u32 page__show(struct page *page);
-void page__release(struct page *page);
+u32 tui_page__show(struct tui_page *page);
+void tui_page__release(struct tui_page *page);
 
 enum {
 	PROMPT_SIZE = 256

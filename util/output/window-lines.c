@@ -73,7 +73,8 @@ static size_t padding(const struct open_line *line, size_t used, size_t width)
 }
 
 /* Returns the number of digits. */
-static inline size_t put_number(struct open_line *line, u64 number, u32 base, char filler, size_t width)
+static inline size_t put_number(struct open_line *line, u64 number, u32 base, char filler,
+				size_t width)
 {
 	char digits[20], *end = digits + sizeof(digits), *start = end;
 
