@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -64,6 +65,8 @@ int destination__open(struct destination *destination, const char *path, bool pa
 	}
 	destination->stream = page ? open_pager() : NULL;
 	destination->paged = destination->stream;
+	/* perf calls it fatal when a plugin dies of a signal, as it would under `head`. */
+	signal(SIGPIPE, SIG_IGN);
 	if (!destination->paged)
 		destination->stream = stdout;
 	return 0;

@@ -3,6 +3,7 @@
 
 import collections
 import itertools
+from dataclasses import replace
 
 import pytest
 
@@ -13,7 +14,8 @@ from support.process import rows_by_symbol
 
 @pytest.fixture(scope="module")
 def model(module_run):
-    scenario = Scenario(presets.dozen(), presets.X86, presets.varied(), windows=20_000, threads=3)
+    machine = replace(presets.X86, skid=0)  # perf leaves out the samples of merged pairs
+    scenario = Scenario(presets.dozen(), machine, presets.varied(), windows=20_000, threads=3)
     return record(scenario, module_run.cwd / "model.data")
 
 

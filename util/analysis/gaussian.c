@@ -57,10 +57,9 @@ static double observe_one(struct gaussian *belief, const double *weights, double
 double gaussian__observe(struct gaussian *belief, const struct intercepts *evidence)
 {
 	double weights[GROUP_MAX][GROUP_MAX], likelihood = 0;
-	struct gaussian rest;
+	struct gaussian rest = evidence->value;
 	u32 nr = belief->nr;
 
-	gaussian__copy(&rest, &evidence->value);
 	for (u32 i = 1; i < nr; i++) {
 		for (u32 k = 0; k < nr; k++)
 			weights[i][k] = k ? k == i : -evidence->rates[i];

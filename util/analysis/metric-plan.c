@@ -298,7 +298,9 @@ static void choose_unit(struct table *table, struct table_metric *metric,
 
 	if (leader->kind == COUNTER_CLOCK && member->kind != COUNTER_CLOCK) {
 		metric->scale = 1e6;
-		metric->title = arena__printf(&table->arena, "%s/ms", member->name);
+		metric->title = arena__printf(
+			&table->arena, "%s/%sms", member->name,
+			!leader->kernel && table->method != METHOD_WINDOWS ? "user " : "");
 		return;
 	}
 	for (; step < 2 && metric->overall > 0 && metric->overall * metric->scale < 0.01; step++)
@@ -424,10 +426,9 @@ static void list_events(const struct planner *planner)
 
 		if (!input->totals[i].samples)
 			continue;
-		event->sampled = true;
-		event->shows_share =
-			!planner->in_ratio[counter_of[i]] &&
+		event->has_share =
 			counter_of[i] != counter_of[planner->plan->share_events.items[0]];
+		event->shows_share = event->has_share && !planner->in_ratio[counter_of[i]];
 	}
 }
 
@@ -442,16 +443,15 @@ int metric_plans__init(struct metric_plans *plan, const struct plan_input *input
 	*plan = (struct metric_plans){ .share_cycles = NO_INDEX };
 	array__for_each (group, &input->pairing->groups)
 		planner.has_windows |= group__has_windows(*group);
+	table->method = planner.has_windows ? METHOD_WINDOWS : METHOD_SAMPLES;
 	list_core_types(&planner);
 	choose_share(&planner);
 	add_builtins(&planner);
 	status = add_requests(&planner, err);
 	add_leftovers(&planner);
 	list_events(&planner);
-	if (planner.has_windows)
-		table->method = METHOD_WINDOWS;
-	else
-		table->method = plan->metrics.count ? METHOD_RATIO : METHOD_SAMPLES;
+	if (!planner.has_windows && plan->metrics.count)
+		table->method = METHOD_RATIO;
 	array__release(&planner.core_types);
 	return status;
 }

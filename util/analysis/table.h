@@ -43,8 +43,8 @@ struct table_metric {
 struct table_event {
 	const char *name;
 	bool in_windows;
-	bool sampled;
-	bool shows_share; /* sampled, yet in no ratio: its share is all that a row can show */
+	bool has_share;	  /* sampled, and not the event of row.share */
+	bool shows_share; /* in no ratio either: its share is all that a row can show */
 };
 
 /* What an interrupt adds to one event of one group. */

@@ -79,6 +79,7 @@ void window_estimate__init(struct window_estimate *result, const struct cost_inp
 	struct visits *visits = &result->visits;
 	struct moments moments;
 	double all, windows;
+	bool merging;
 
 	result->input = input;
 	result->flags = result->swallowed = 0;
@@ -105,14 +106,13 @@ void window_estimate__init(struct window_estimate *result, const struct cost_inp
 	}
 
 	/* The pairs that survive merging favour code with little skid. */
-	if (row->merged >= 10 && row->merged > all * (cost->varied ? 1 : 0.25))
+	merging = row->merged >= 10 && row->merged > all * (cost->varied ? 1 : 0.25);
+	if (merging || (result->swallowed & 1 && windows >= FEWEST_WINDOWS))
 		result->flags = 1U << FLAG_SKEW;
 	else if (visits->is_short && all >= FEWEST_WINDOWS / 2.0)
 		result->flags = 1U << FLAG_SHORT;
 	else if (windows < FEWEST_WINDOWS)
 		result->flags = 1U << FLAG_FEW;
-	else if (result->swallowed & 1)
-		result->flags = 1U << FLAG_SKEW;
 }
 
 void window_estimate__figure(const struct window_estimate *result,

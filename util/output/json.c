@@ -111,7 +111,7 @@ struct json_object *json__row(const struct row *row, const struct table *table)
 		if (event->in_windows)
 			json__set_named(counts, event->name,
 					json_object_new_uint64(row->counts[i]));
-		if (event->shows_share) {
+		if (event->has_share) {
 			shares = shares ?: json__add_object(object, "event_shares");
 			json__set_named(shares, event->name, json__number(row->event_share[i]));
 		}
