@@ -11,6 +11,7 @@ from bench.harness import FNMETRIC, HELPERS, WORKLOADS, Bench, execute
 
 ROUNDS = 5
 REPEATS = 10
+KERNELS = {"": None, ", as before Linux 6.11": {"OLD_KERNEL": "1"}}
 
 
 @contextmanager
@@ -33,7 +34,7 @@ def perf_microseconds() -> float:
 
 def compare_all(bench: Bench, name: str) -> None:
     """Every process on the machine, with PROCMAP_QUERY if the kernel has it, and without."""
-    for way, env in (("", {}), (", as before Linux 6.11", {"OLD_KERNEL": "1"})):
+    for way, env in KERNELS.items():
         ratios = [
             perf_microseconds() / float(execute([HELPERS / "describe", "all", REPEATS], env=env))
             for _ in range(ROUNDS)

@@ -6,11 +6,13 @@
 #include "cmd/message.h"
 #include "cmd/record.h"
 #include "tools/perf-altperiod/clock.h"
+#include "tools/perf-altperiod/native-engine.h"
 #include "tools/perf-altperiod/ring.h"
 #include "util/base/text.h"
 
 enum {
 	OPTION_CALL_GRAPH = 0x200,
+	OPTION_ENGINE,
 	OPTION_EXACT_WINDOW,
 	OPTION_WINDOWS_ONLY,
 	OPTION_GUEST,
@@ -130,6 +132,18 @@ static int parse_branch_filter(struct sample_format *format, const char *text, s
 	}
 	if (!(format->branch_filter & ~qualifiers))
 		format->branch_filter |= PERF_SAMPLE_BRANCH_ANY;
+	return 0;
+}
+
+static int parse_engine(struct plan_request *request, const char *text, struct error *err)
+{
+	static const struct choice engines[] = { { "twin", false }, { "native", true }, { 0 } };
+	AUTO_FREE char *copy = xstrdup(text);
+	u64 native = false;
+
+	if (choose(engines, "engine", copy, &native, err))
+		return -1;
+	request->engine = native ? &native_engine : &twin_engine;
 	return 0;
 }
 
@@ -280,6 +294,8 @@ static int take_option(int key, char *argument, struct argp_state *state, struct
 		return target__add_cgroups(&options->target, argument, err);
 	case 'D':
 		return parse_delay(&options->target, argument, err);
+	case OPTION_ENGINE:
+		return parse_engine(&options->request, argument, err);
 	case OPTION_CALL_GRAPH:
 		return parse_call_graph(&options->request.format, argument, err);
 	case 'j':
@@ -342,6 +358,8 @@ static const struct argp_option option_table[] = {
 	{ "branch-filter", 'j', "FILTERS", 0, "Record the last branches of these kinds", 0 },
 	{ "sample-cpu", OPTION_SAMPLE_CPU, 0, 0, "Record the CPU of each sample, as -a does", 0 },
 	{ "clockid", 'k', "mono|raw", 0, "Take times from this clock, as JIT dumps need", 0 },
+	{ "engine", OPTION_ENGINE, "twin|native", 0,
+	  "Take windows this way; native needs a patched kernel", 0 },
 	{ "mmap-pages", 'm', "SIZE", 0, "Give each ring so many pages, or bytes as in 4M", 0 },
 	{ "compression-level", 'z', "LEVEL", OPTION_ARG_OPTIONAL, "Compress with zstd (level 1)",
 	  0 },

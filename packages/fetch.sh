@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# usage: packages/fetch.sh libperf DIR | arm64-root DIR PACKAGE... | arm64-kernel DIR PACKAGE
+# usage: packages/fetch.sh libperf DIR | arm64-root DIR PACKAGE... | arm64-kernel DIR PACKAGE |
+#                          source DIR PACKAGE
 #
 # Unpacks Debian packages into DIR. apt runs with the system's sources and a state of its own, so
 # this needs no privilege, installs nothing, and leaves dpkg's architectures alone.
@@ -82,6 +83,15 @@ fetch_kernel() {
 	current_files "$1" | tar -x -C "$work/tree" --transform 's|.*/||;s|^vmlinuz.*|Image|' \
 		--wildcards '*/vmlinuz-*' '*/drivers/virtio/*' '*/virtio_blk.ko*'
 	find "$work/tree" -name '*.xz' -exec unxz {} +
+}
+
+fetch_source() {
+	echo "Downloading $1" >&2
+	open_archive "$(dpkg --print-architecture)"
+	apt-cache "${options[@]}" show "$1" &>/dev/null || open_security_archive
+	(cd "$work/archives" && apt-get "${options[@]}" download "$1")
+	dpkg-deb --extract "$work/archives/$1_"*.deb "$work/package"
+	tar -xf "$work/package/usr/src/$1".tar.* -C "$work/tree" --strip-components=1
 }
 
 "fetch_${what#arm64-}" "$@"

@@ -15,6 +15,18 @@ static int open_at(const struct counting_site *site, const struct perf_event_att
 	return perf_syscall__open(attr, site->tid, site->cpu, group_fd, 0);
 }
 
+static int open_counter(const struct counting_site *site, const struct counter_plan *counter,
+			int group_fd)
+{
+	bool cgroup = site->cgroup_fd >= 0;
+
+	if (!counter->alternation.period)
+		return open_at(site, &counter->attr, group_fd);
+	return perf_syscall__open_alternating(&counter->attr, &counter->alternation,
+					      cgroup ? site->cgroup_fd : site->tid, site->cpu,
+					      group_fd, cgroup ? PERF_FLAG_PID_CGROUP : 0);
+}
+
 static bool opens_alone(const struct counting_site *site, const struct perf_event_attr *attr)
 {
 	struct perf_event_attr disabled = *attr;
@@ -58,7 +70,7 @@ static int open_all(struct counter_set *counters, const struct counting_site *si
 		    struct error *err)
 {
 	array__for_each (counter, &counters->plan->counters) {
-		int fd = open_at(site, &counter->attr, counters->count ? counters->fds[0] : -1);
+		int fd = open_counter(site, counter, counters->count ? counters->fds[0] : -1);
 
 		if (fd < 0)
 			return explain(site, &counter->attr, counter->event->name, counters->count,

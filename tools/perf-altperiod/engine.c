@@ -1,9 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tools/perf-altperiod/engine.h"
 
-const struct engine *engine__for_windows(void)
+#include "tools/perf-altperiod/native-engine.h"
+
+const struct engine *engine__for_windows(const struct engine *wanted, struct error *err)
 {
-	return &twin_engine;
+	if (wanted != &twin_engine && native_engine__works())
+		return &native_engine;
+	if (wanted != &native_engine)
+		return &twin_engine;
+	error__set(err,
+		   "the native engine needs a kernel with alt-period, and this one does not "
+		   "alternate periods.\nLeave out --engine: the twin engine works on any kernel.");
+	return NULL;
 }
 
 static void plain_resume(UNUSED void *state, const struct counter_set *counters,

@@ -52,5 +52,5 @@ extern const struct engine twin_engine;
 /* No windows: one period, as perf record has. */
 extern const struct engine plain_engine;
 
-/* The one that takes windows on this kernel. */
-const struct engine *engine__for_windows(void);
+/* The one that takes windows on this kernel: `wanted` if it can, or for NULL the best. */
+const struct engine *engine__for_windows(const struct engine *wanted, struct error *err);

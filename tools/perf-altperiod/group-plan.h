@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tools/perf-altperiod/event-spec.h"
+#include "tools/perf-altperiod/perf-syscall.h"
 #include "tools/perf-altperiod/sample-format.h"
 
 enum {
@@ -36,6 +37,7 @@ enum counter_role {
 
 struct counter_plan {
 	struct perf_event_attr attr; /* as it is opened */
+	struct alternation alternation;
 	const struct event_spec *event;
 	enum counter_role role;
 	bool side;	/* whether it takes side samples */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tools/perf-altperiod/perf-syscall.h"
 
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -13,6 +14,25 @@ int perf_syscall__open(const struct perf_event_attr *attr, pid_t pid, int cpu, i
 
 	sized.size = sizeof(sized);
 	return (int)syscall(SYS_perf_event_open, &sized, pid, cpu, group_fd,
+			    flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+int perf_syscall__open_alternating(const struct perf_event_attr *attr,
+				   const struct alternation *alternation, pid_t pid, int cpu,
+				   int group_fd, unsigned long flags)
+{
+	enum {
+		OFFSET = 136
+	};
+	union {
+		struct perf_event_attr attr;
+		u8 bytes[OFFSET + sizeof(*alternation)];
+	} extended = { .bytes = { 0 } };
+
+	extended.attr = *attr;
+	extended.attr.size = sizeof(extended.bytes);
+	memcpy(extended.bytes + OFFSET, alternation, sizeof(*alternation));
+	return (int)syscall(SYS_perf_event_open, &extended, pid, cpu, group_fd,
 			    flags | PERF_FLAG_FD_CLOEXEC);
 }
 

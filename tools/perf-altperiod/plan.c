@@ -224,7 +224,7 @@ static int choose_rhythm(struct planner *planner, struct group_plan *group, enum
 	group->rhythm = rhythm__choose(&request, &costs, &widened);
 	if (plain)
 		group->rhythm = (struct rhythm){ .period = group->rhythm.period };
-	group->engine = group->rhythm.window_max ? engine__for_windows() : &plain_engine;
+	group->engine = group->rhythm.window_max ? planner->plan->engine : &plain_engine;
 	explain_rhythm(planner->plan, group, &costs, widened);
 	return 0;
 }
@@ -386,6 +386,9 @@ struct plan *plan__new(const struct plan_request *request, bool *bad_request, st
 		return NULL;
 	}
 	if (sample_format__check(&request->format, err) || probe__access(err))
+		return NULL;
+	plan->engine = engine__for_windows(request->engine, err);
+	if (!plan->engine)
 		return NULL;
 	pmu_list__read_cores(&plan->cores);
 	plan->features = probe__kernel_features();

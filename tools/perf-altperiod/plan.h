@@ -12,6 +12,7 @@ struct plan_request {
 	struct sample_format format; /* the plan sets counts_lost itself */
 	u64 period;		     /* for leaders that have none; 0 to choose one */
 	u32 ring_pages;		     /* a power of two; 0 to size each ring by need */
+	const struct engine *engine; /* NULL for the best */
 	bool exact_window;
 	bool windows_only;
 	bool guest; /* count only while a KVM guest runs, and in its kernel too */
@@ -31,6 +32,7 @@ struct plan {
 	ARRAY(const char *) notices;	    /* where it departs from what was asked; untrusted */
 	struct sample_format format;
 	struct kernel_features features;
+	const struct engine *engine; /* of the groups that have windows */
 	struct pmu_list cores;
 	u32 ring_pages;
 	bool samples_kernel;
