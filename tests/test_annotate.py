@@ -130,7 +130,9 @@ def test_loops_follow_the_control_flow(run, fnmetric, flow):
     listed = stage_every_instruction(run, re.sub(r"#\d;?", "\n", text), tools)
     instructions = only_function(fnmetric, "f")["instructions"]
     assert [int(item["address"], 16) for item in instructions] == listed
-    assert [item["loop"] or 0 for item in instructions] == [int(n) for n in re.findall(r"#(\d)", text)]
+    assert [item["loop"] or 0 for item in instructions] == [
+        int(n) for n in re.findall(r"#(\d)", text)
+    ]
 
 
 def test_names_and_source_stay_text(run, fnmetric):

@@ -183,7 +183,9 @@ def running():
         ("0.0-elsewhere", None, 0, "[unknown]"),
     ],
 )
-def test_the_running_kernel_names_only_itself(run, fnmetric, running, release, kernel_id, slide, name):
+def test_the_running_kernel_names_only_itself(
+    run, fnmetric, running, release, kernel_id, slide, name
+):
     hits, text = [running["vfs_read"] + slide + 4], running["_text"] + slide
     stage(run, hits, text=text, kernel_id=kernel_id, staged=Staged(release))
     assert samples_by(fnmetric.json("report"), "symbol") == {name: 1}

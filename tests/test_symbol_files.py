@@ -14,8 +14,8 @@ from support.binaries import (
     about,
     build,
     build_id,
-    need,
     line_of,
+    need,
     record_faults,
     samples_by,
 )

@@ -102,7 +102,9 @@ def build_caller(run, compiler, *flags):
     callees = "".join(f"void f{i}(void) {{}}" for i in range(12))
     calls = "".join(f"f{i}();" for i in range(12))
     (run.cwd / "lib.c").write_text(callees)
-    (run.cwd / "app.c").write_text(f"{callees.replace('{}', ';')} void *_start(void) {{ {calls} return f0; }}")
+    (run.cwd / "app.c").write_text(
+        f"{callees.replace('{}', ';')} void *_start(void) {{ {calls} return f0; }}"
+    )
     run(compiler, "-nostdlib", "-shared", "lib.c", "-o", "lib.so")
     run(compiler, "-nostdlib", "app.c", "lib.so", "-o", "app", *flags)
     return run.cwd / "app"

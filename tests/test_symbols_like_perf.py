@@ -13,7 +13,12 @@ from support.binaries import PERF_RECORD, SOURCES, need, samples_by
 PROGRAMS = {
     "clang": ("clang", "-O2", "-g", "-D_GNU_SOURCE", "-c", SOURCES / "app.c"),
     "python3": ("/usr/bin/python3", "-c", "import json; json.loads(json.dumps([*range(10**6)]))"),
-    "node": ("node", "--perf-basic-prof", "-e", "for (let i = 0; i < 3e5; i++) JSON.stringify([i])"),
+    "node": (
+        "node",
+        "--perf-basic-prof",
+        "-e",
+        "for (let i = 0; i < 3e5; i++) JSON.stringify([i])",
+    ),
 }
 
 
@@ -47,7 +52,9 @@ def test_counts_equal_perf_s(run, perf, fnmetric, perf_event, program):
     need(PROGRAMS[program][0])
     run(*PERF_RECORD, "-N", "-e", "cpu-clock:u", "-c", "50000", *PROGRAMS[program])
     script = perf("script", "-F", "ip,sym,dso", "--no-demangle").stdout
-    theirs = Counter((path, name) for name, path in re.findall(r"^ *\w+ (.*) \((.*)\)$", script, re.M))
+    theirs = Counter(
+        (path, name) for name, path in re.findall(r"^ *\w+ (.*) \((.*)\)$", script, re.M)
+    )
     ours = samples_by(fnmetric.json("report", "--no-demangle"), "dso", "symbol")
     merged = {path: {} for path, _ in theirs + ours}
     for path in merged:

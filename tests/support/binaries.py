@@ -66,4 +66,6 @@ def addresses(run, path):
 def code_segment(run, path):
     """The file offset, address and size of the executable segment."""
     pattern = r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R E"
-    return tuple(int(n, 16) for n in re.search(pattern, run("readelf", "-lW", path).stdout).groups())
+    return tuple(
+        int(n, 16) for n in re.search(pattern, run("readelf", "-lW", path).stdout).groups()
+    )

@@ -47,7 +47,13 @@ class Staged:
         """Maps the code as the loader would, so that a symbol lies at `base` plus its address."""
         offset, address, size = binaries.code_segment(run, path)
         slack = address % 4096
-        self.map(path, base + address - slack, -(-(size + slack) // 4096) * 4096, offset - slack, **options)
+        self.map(
+            path,
+            base + address - slack,
+            -(-(size + slack) // 4096) * 4096,
+            offset - slack,
+            **options,
+        )
 
     def map_kernel(self, path, start, size, offset=0, cpumode=KERNEL):
         body = struct.pack("<iiQQQ", -1, 0, start, size, offset) + padded(path)

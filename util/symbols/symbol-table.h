@@ -74,7 +74,8 @@ static inline struct symbol *symbol_table__hinted(const struct symbol_table *tab
 	size_t hint = table->hints[(address - table->base) >> table->shift];
 	struct symbol *symbol = table->symbols.items;
 
-	/* Written as a sum of indices, which compiles without a branch that could be mispredicted. */
+	/* Written as a sum of indices, which compiles without a branch that could be mispredicted.
+	 */
 	symbol += hint + (address >= symbol[hint + 1].start);
 	return likely(address >= symbol->start && address < symbol[1].start) ? symbol : NULL;
 }

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Recordings of large programs at ordinary work, made by stock perf, with the kernel if allowed."""
+
+import shutil
+from pathlib import Path
+
+from bench.harness import ROOT, Unavailable, Words, cached, execute
+
+PYTHON = """
+import json, re, zlib
+for _ in range(12):
+    text = json.dumps([{f"k{i}": [i, str(i), i / 3]} for i in range(20_000)])
+    json.loads(text), re.findall(r"\\d+", text), zlib.compress(text.encode())
+"""
+JAVASCRIPT = """
+const fib = (n) => (n < 2 ? n : fib(n - 1) + fib(n - 2));
+for (let i = 0; i < 20; i++) {
+  const rows = Array.from({ length: 20000 }, (_, n) => ({ n, text: `${n}` }));
+  JSON.parse(JSON.stringify(rows)).sort((a, b) => (a.text < b.text ? -1 : 1));
+  fib(30);
+}
+"""
+SOURCES = sorted((ROOT / "util" / "analysis").glob("*.c"))
+COMMANDS: dict[str, Words] = {
+    "clang": ["clang", "-O2", "-D_GNU_SOURCE", f"-I{ROOT}", "-c", *SOURCES],
+    "python3": ["/usr/bin/python3", "-c", PYTHON],
+    "node": ["node", "--perf-basic-prof", "-e", JAVASCRIPT],
+}
+
+
+def recording(name: str, frequency: int, command: Words | None = None) -> Path:
+    command = command or COMMANDS[name]
+    if not shutil.which(str(command[0])):
+        raise Unavailable(f"needs {command[0]}")
+    record: Words = ["perf", "record", "--no-bpf-event", "-e", "cpu-clock", "-F", frequency]
+    return cached(
+        f"real-{name}-{frequency}.data", lambda path: execute([*record, "-o", path, "--", *command])
+    )
