@@ -192,6 +192,13 @@ def test_hybrid_groups_are_made_for_each_core_type(show):
     assert column(events, "recorded")[::4] == ["cpu_core/cycles/u", "cpu_atom/cycles/u", "cs"]
 
 
+def test_arm_core_types_get_their_own_codes(show):
+    events = show("{cycles,bus-cycles}:u", "big.LITTLE")
+    assert column(events, "type") == [8, 0, 9, 0]
+    assert column(events, "config") == [0x11, 8 << 32 | 6, 0x11, 9 << 32 | 6]
+    assert events[2]["recorded"] == "armv8_cortex_a72/cycles/u"
+
+
 def test_an_event_of_one_core_type_binds_its_group(show):
     assert column(show("{cycles,slots}", "hybrid"), "config") == [4 << 32, 0x400]
     assert column(show("{cpu_atom/cycles/,branches}", "hybrid"), "config") == [
@@ -270,6 +277,18 @@ def test_presets_that_cannot_be_had(show):
 def test_topdown_suits_the_cpu(show, machine, vendor, firsts):
     made = groups(show("topdown", machine, option="-M", vendor=vendor))
     assert [names[2] for names in made] == firsts
+
+
+@x86_only
+@pytest.mark.parametrize(("machine", "vendor"), [("intel", "skl"), ("amd", "amd64_fam19h_zen4")])
+def test_list_has_a_formula_for_each_metric(run, tmp_path, perf_event, machine, vendor):
+    env = {**sysfs.pretend(tmp_path, machine, vendor), "STAND_IN_COUNTERS": "4"}
+    listing = run(paths.helper("perf-fnmetric-stand-in"), "list", "metric", env=env).stdout
+    metrics = re.findall(r"(\w+) = ", listing)
+    assert {"branch_miss_rate", "l1d_mpki", "llc_mpki", "dtlb_mpki", "backend_stalls"} < set(
+        metrics
+    )
+    assert metrics[-4:] == ["frontend_bound", "backend_bound", "bad_speculation", "retiring"]
 
 
 def test_every_listed_event_can_be_named(fnmetric, show, perf_event):

@@ -12,7 +12,9 @@
 #include "tools/perf-altperiod/describe.h"
 #include "util/base/memory.h"
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name
 int __real_ioctl(int fd, unsigned long request, void *argument);
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name
 int __wrap_ioctl(int fd, unsigned long request, void *argument);
 
 /* With OLD_KERNEL set, there is no PROCMAP_QUERY. */

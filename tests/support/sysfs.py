@@ -41,6 +41,15 @@ MACHINES = {
             **{f"events/topdown-{name}": f"event={0x71 + i}" for i, name in enumerate(TOPDOWN)},
         },
     },
+    "big.LITTLE": {
+        f"armv8_cortex_{core}": {
+            "type": str(8 + cpu),
+            "cpus": str(cpu),
+            "format/event": "config:0-15",
+            "events/cpu_cycles": "event=0x0011",
+        }
+        for cpu, core in enumerate(("a53", "a72"))
+    },
     "arm": {
         "armv8_pmuv3_0": {
             "type": "8",

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "tools/perf-altperiod/generic-events.h"
+
 void event_list__truncate(struct event_list *list, size_t count)
 {
 	for (; list->groups.count > count; list->groups.count--)
@@ -31,6 +33,49 @@ bool event_spec__is_hardware(const struct event_spec *event, const struct pmu_li
 	return is_generic_hardware(&event->attr) || event->attr.type == PERF_TYPE_RAW;
 }
 
+/*
+ * Arm's driver did not yet take a core type in a generic event's config in Linux 6.1. These are the
+ * events of its own that it maps them to, the preferred one first.
+ */
+static const struct {
+	const char *generic, *own;
+} arm_events[] = {
+	{ "cycles", "cpu_cycles" },
+	{ "instructions", "inst_retired" },
+	{ "branches", "br_retired" },
+	{ "branches", "pc_write_retired" },
+	{ "branch-misses", "br_mis_pred" },
+	{ "cache-references", "l1d_cache" },
+	{ "cache-misses", "l1d_cache_refill" },
+	{ "stalled-cycles-frontend", "stall_frontend" },
+	{ "stalled-cycles-backend", "stall_backend" },
+	{ "L1-dcache-loads", "l1d_cache" },
+	{ "L1-dcache-load-misses", "l1d_cache_refill" },
+	{ "L1-icache-load-misses", "l1i_cache_refill" },
+	{ "LLC-load-misses", "ll_cache_miss_rd" },
+	{ "dTLB-load-misses", "l1d_tlb_refill" },
+	{ "iTLB-load-misses", "l1i_tlb_refill" },
+};
+
+static void bind_generic(struct perf_event_attr *attr, const struct pmu *core)
+{
+	CLEANUP(arena__release) struct arena arena = { 0 };
+	const char *name = generic_event__name(attr->type, attr->config, &arena);
+	struct perf_event_attr own = *attr;
+	struct error ignored;
+
+	own.type = core->type;
+	own.config = 0;
+	for (size_t i = 0; name && i < ARRAY_SIZE(arm_events); i++) {
+		if (!strcmp(name, arm_events[i].generic) &&
+		    !pmu__set_event(core, arm_events[i].own, &own, &ignored)) {
+			*attr = own;
+			return;
+		}
+	}
+	attr->config = (u32)attr->config | (u64)core->type << PERF_PMU_TYPE_SHIFT;
+}
+
 /* Whether this core type can count the event. */
 static bool bind_event(struct event_spec *event, const struct pmu *core,
 		       const struct pmu_list *cores)
@@ -41,7 +86,7 @@ static bool bind_event(struct event_spec *event, const struct pmu *core,
 	if (event->core_type && strcmp(event->core_type, core->name) != 0)
 		return false;
 	if (is_generic_hardware(attr))
-		attr->config = (u32)attr->config | (u64)core->type << PERF_PMU_TYPE_SHIFT;
+		bind_generic(attr, core);
 	else if (event_spec__is_hardware(event, cores))
 		attr->type = core->type;
 	return !event->core_event || !pmu__set_event(core, event->core_event, attr, &ignored);

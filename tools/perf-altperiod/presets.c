@@ -78,7 +78,7 @@ const struct preset_info *preset__at(size_t index)
 /* The core type that groups are being made for. */
 struct target {
 	const struct pmu *core; /* NULL without a PMU */
-	bool hybrid;
+	const struct pmu_list *cores;
 	struct arena *arena;
 };
 
@@ -86,7 +86,7 @@ static const char *spell(const struct target *target, const char *event)
 {
 	bool software = strstr(event, "-faults");
 
-	if (target->core && !software && (target->hybrid || strchr(event, '=')))
+	if (target->core && !software && (target->cores->pmus.count > 1 || strchr(event, '=')))
 		return arena__printf(target->arena, "%s/%s/", target->core->name, event);
 	return event;
 }
@@ -110,6 +110,7 @@ static bool has_event(const struct target *target, const char *event)
 	if (!target->core && !strstr(event, "-faults"))
 		return false;
 	return !event_list__parse(&list, spell(target, event), &ignored) &&
+	       !event_list__bind_cores(&list, target->cores, &ignored) &&
 	       event__is_countable(&list.groups.items[0].events.items[0].attr);
 }
 
@@ -164,8 +165,8 @@ static int add_preset(struct event_list *list, const char *preset, struct error 
 
 	pmu_list__read_cores(&cores);
 	for (size_t i = 0; i < MAX(cores.pmus.count, 1); i++) {
-		struct target target = { cores.pmus.count ? &cores.pmus.items[i] : NULL,
-					 cores.pmus.count > 1, &cores.text };
+		struct target target = { cores.pmus.count ? &cores.pmus.items[i] : NULL, &cores,
+					 &cores.text };
 
 		if (add_recipe(list, &target, preset, err))
 			return -1;
