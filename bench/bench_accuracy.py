@@ -6,6 +6,7 @@ To study some cases alone: python3 -m bench.bench_accuracy 'varied/x86/*' --seed
 
 import argparse
 import fnmatch
+import itertools
 import json
 import math
 import os
@@ -113,12 +114,16 @@ def reproduce_xeon_table(bench: Bench) -> None:
             bench.figure(name, cpi, "{:.4g}", at_least=seen.low, at_most=seen.high)
 
 
+def family_of(name: str) -> str:
+    return name.split("/")[0]
+
+
 def note_worst_figures(bench: Bench, scores: dict[str, Score]) -> None:
     """One figure for each target of each family of cases: that of its worst case."""
     figures: dict[tuple[str, str, float], list[float]] = {}
     for name, score in scores.items():
         for figure, bound in CASES[name].targets.items():
-            key = (name.split("/")[0], figure, bound)
+            key = (family_of(name), figure, bound)
             figures.setdefault(key, []).append(getattr(score, figure))
     for (family, figure, bound), values in figures.items():
         heading, style = COLUMNS[figure]
@@ -139,7 +144,12 @@ def default_seeds(case: Case) -> int:
 def run(bench: Bench) -> None:
     reproduce_xeon_table(bench)
     jobs = os.cpu_count() or 1
-    scores = {name: score_case(case, default_seeds(case), jobs) for name, case in CASES.items()}
+    scores: dict[str, Score] = {}
+    for family, names in itertools.groupby(sorted(CASES, key=family_of), key=family_of):
+        print(f"running {family}", flush=True)
+        scores |= {
+            name: score_case(CASES[name], default_seeds(CASES[name]), jobs) for name in names
+        }
     print(f"\n{summary_table(scores)}\n\n{bias_table(scores)}\n")
     note_worst_figures(bench, scores)
 
