@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "util/base/hashmap.h"
+#include "util/symbols/inflate.h"
 #include "util/symbols/range-map.h"
 
 #ifndef DW_AT_GNU_discriminator
@@ -71,6 +72,12 @@ static void read_units(struct debug_info *info)
 	}
 }
 
+static Dwarf *open_dwarf(struct elf_file *file)
+{
+	inflate_dwarf(file);
+	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+}
+
 /* dwz moves what several binaries share into one more file. */
 static void attach_shared_file(struct debug_info *info, const struct elf_file *file,
 			       struct search *search)
@@ -91,18 +98,18 @@ static void attach_shared_file(struct debug_info *info, const struct elf_file *f
 	info->shared_file = search__debug_file(search, &wanted, NULL)
 				    ?: search__binary(search, &wanted, &ignored);
 	if (info->shared_file)
-		info->shared_dwarf = dwarf_begin_elf(info->shared_file->elf, DWARF_C_READ, NULL);
+		info->shared_dwarf = open_dwarf(info->shared_file);
 	if (info->shared_dwarf)
 		dwarf_setalt(info->dwarf, info->shared_dwarf);
 }
 
-struct debug_info *debug_info__new(const struct elf_file *file, struct search *search)
+struct debug_info *debug_info__new(struct elf_file *file, struct search *search)
 {
 	struct debug_info *info = xcalloc(1, sizeof(*info));
 
 	/* A kernel module's DWARF would have to be relocated first. */
 	if (file && file->header.e_type != ET_REL)
-		info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+		info->dwarf = open_dwarf(file);
 	if (file && info->dwarf) {
 		attach_shared_file(info, file, search);
 		read_units(info);

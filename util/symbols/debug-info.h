@@ -10,7 +10,7 @@
 struct debug_info;
 
 /* Borrows `file`, which may be NULL. Without usable DWARF, every answer is empty. */
-ALLOCATES struct debug_info *debug_info__new(const struct elf_file *file, struct search *search);
+ALLOCATES struct debug_info *debug_info__new(struct elf_file *file, struct search *search);
 void debug_info__free(struct debug_info *info);
 
 /* NULL if there is none. */

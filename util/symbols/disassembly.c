@@ -7,7 +7,8 @@
 #include "util/symbols/machine-private.h"
 
 enum {
-	LONGEST_INSTRUCTION = 15
+	LONGEST_INSTRUCTION = 15,
+	OPERAND_COLUMN = 8,
 };
 
 static bool in_group(const cs_insn *decoded, cs_group_type group)
@@ -80,6 +81,20 @@ static const struct instruction_set {
 	{ EM_AARCH64, CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, 4, classify_arm64 },
 };
 
+static const char *text_of(const cs_insn *decoded, struct arena *texts)
+{
+	char text[sizeof(decoded->mnemonic) + sizeof(decoded->op_str)];
+	char *end = stpcpy(text, decoded->mnemonic);
+
+	if (decoded->op_str[0]) {
+		do
+			*end++ = ' ';
+		while (end < text + OPERAND_COLUMN);
+		end = stpcpy(end, decoded->op_str);
+	}
+	return arena__copy(texts, text, end - text);
+}
+
 /* `code` may go on past `size`, so that the last instruction is whole. */
 static void decode(const struct instruction_set *set, csh handle, const u8 *code, size_t available,
 		   struct range range, struct listing *listing)
@@ -94,9 +109,7 @@ static void decode(const struct instruction_set *set, csh handle, const u8 *code
 
 		if (cs_disasm_iter(handle, &next, &left, &address, decoded)) {
 			instruction->size = decoded->size;
-			instruction->text = arena__printf(
-				&listing->texts, "%-*s%s%s", decoded->op_str[0] ? 7 : 0,
-				decoded->mnemonic, decoded->op_str[0] ? " " : "", decoded->op_str);
+			instruction->text = text_of(decoded, &listing->texts);
 			set->classify(decoded, instruction);
 		} else {
 			instruction->size = set->alignment;

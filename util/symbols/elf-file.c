@@ -122,6 +122,9 @@ void elf_file__free(struct elf_file *file)
 		return;
 	elf_end(file->elf);
 	array__release(&file->segments);
+	array__for_each (bytes, &file->inflated)
+		free(*bytes);
+	array__release(&file->inflated);
 	free(file->image);
 	free(file->path);
 	free(file);

@@ -15,6 +15,7 @@ struct elf_file {
 	struct build_id id;
 	struct stat status;
 	ARRAY(GElf_Phdr) segments; /* the loaded ones */
+	ARRAY(void *) inflated;	   /* the contents of compressed sections */
 	void *image;		   /* where it has no file behind it */
 };
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "util/symbols/text-lines.h"
+
 struct elf_symbols {
 	Elf_Data *entries, *names;
 };
@@ -38,7 +40,7 @@ static struct code_section place_in_module(const struct elf_file *file, const GE
 {
 	u64 start = roundup(*used, header->sh_addralign ?: 1);
 
-	if (!strncmp(elf_file__section_name(file, header), ".init", strlen(".init")))
+	if (starts_with(elf_file__section_name(file, header), ".init"))
 		return (struct code_section){ 0 };
 	*used = start + header->sh_size;
 	return (struct code_section){ start, *used };

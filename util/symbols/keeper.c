@@ -13,6 +13,7 @@
 #include "util/base/hashmap.h"
 #include "util/symbols/build-id.h"
 #include "util/symbols/cache.h"
+#include "util/symbols/regular-file.h"
 
 enum {
 	PAGE_SHIFT = 12,
@@ -65,11 +66,6 @@ void keeper__free(struct keeper *keeper)
 	array__release(&keeper->extents);
 	arena__release(&keeper->paths);
 	free(keeper);
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 static void remember_root(struct keeper *keeper, s32 pid)

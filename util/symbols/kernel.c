@@ -9,6 +9,7 @@
 #include "util/symbols/elf-symbols.h"
 #include "util/symbols/kallsyms.h"
 #include "util/symbols/regular-file.h"
+#include "util/symbols/text-lines.h"
 
 #define HOST_IMAGE "[kernel.kallsyms]"
 #define GUEST_IMAGE "[guest.kernel.kallsyms]"
@@ -75,11 +76,6 @@ static void add_part(struct kernel *kernel, enum object_kind kind, const struct 
 		(struct mapping){ .start = start,
 				  .size = size,
 				  .source = catalog__source(kernel->catalog, kind, wanted) };
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
 }
 
 void kernel__add_mapping(struct kernel *kernel, const struct mapping_record *mapping)
@@ -209,8 +205,9 @@ static bool load_vmlinux(struct kernel *kernel, struct elf_file *vmlinux)
 		elf_file__free(TAKE(image->binary));
 		return false;
 	}
-	image->is_named = search->named && search->named->status.st_ino == vmlinux->status.st_ino;
-	image->is_named |= search->named && build_id__equal(&search->named->id, &vmlinux->id);
+	image->is_named =
+		search->named && (is_same_file(&search->named->status, &vmlinux->status) ||
+				  build_id__equal(&search->named->id, &vmlinux->id));
 	linked = elf_symbols__value(image->debug_file ?: vmlinux, anchor);
 	if (!loaded && (kernel->named_kallsyms || running_kallsyms(kernel)))
 		loaded = kallsyms__address(kernel->named_kallsyms ?: kernel->running_kallsyms,

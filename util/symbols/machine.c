@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/symbols/machine-private.h"
+#include "util/symbols/text-lines.h"
 
 static const struct symbol_table no_symbols;
 
@@ -115,7 +116,7 @@ static bool is_anonymous(const char *path)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))
+		if (starts_with(path, prefixes[i]))
 			return true;
 	}
 	return !path[0];

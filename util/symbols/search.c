@@ -118,11 +118,15 @@ bool search__is_named(const struct search *search, const struct wanted *wanted)
 {
 	const struct elf_file *named = search->named;
 
-	if (named && wanted->id.size)
+	struct stat in_place;
+
+	if (!named)
+		return false;
+	if (wanted->id.size)
 		return build_id__equal(&named->id, &wanted->id);
-	return named && !strcmp(basename(named->path), basename(wanted->path)) &&
-	       (!wanted->inode || wanted->inode != named->status.st_ino ||
-		looks_unchanged(search, wanted, named));
+	if (!stat(wanted->path, &in_place) && is_same_file(&in_place, &named->status))
+		return looks_unchanged(search, wanted, named);
+	return !strcmp(basename(named->path), basename(wanted->path));
 }
 
 static struct elf_file *open_in_place(const struct search *search, const struct wanted *wanted,

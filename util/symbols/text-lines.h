@@ -12,10 +12,15 @@ struct line {
 	const char *at, *end;
 };
 
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
 /* Skips the byte order mark that some editors add. */
 static inline const char *first_line(const char *text)
 {
-	return strncmp(text, "\xef\xbb\xbf", 3) ? text : text + 3;
+	return starts_with(text, "\xef\xbb\xbf") ? text + 3 : text;
 }
 
 static inline void line__skip_space(struct line *line)
