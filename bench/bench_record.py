@@ -91,7 +91,7 @@ def own_cost(bench: Bench) -> None:
 
 def coverage(bench: Bench) -> None:
     turns = 20_000
-    seconds = measure([CROWD, "threads", 10, "spin", turns])[0].seconds / 10
+    seconds = measure([CROWD, "threads", 10, "spin", turns])[0].cpu_seconds / 10
     turns = int(turns * 0.020 / seconds)
     for how in ("threads", "processes"):
         share = number_before("% of the workload", record(CROWD, how, 50, "spin", turns)) / 100
