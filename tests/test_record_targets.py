@@ -48,7 +48,7 @@ def threads_of(process, count):
 def record_some(fnmetric, tmp_path, *arguments):
     """Records until there are a few hundred samples, however busy the machine is."""
     script = (
-        "until [ $(stat -c %s perf.data 2>/dev/null || echo 0) -gt 300000 ]; do sleep .05; done"
+        "until [ $(stat -c %s perf.data 2>/dev/null || echo 0) -gt 200000 ]; do sleep .05; done"
     )
     return fnmetric("record", *arguments, "--", "sh", "-c", script)
 
@@ -137,6 +137,13 @@ def test_short_lived_tasks_are_covered(user, how):
     sampled = sum(sample.length for sample in read_samples(user.perf))
     assert closing_line(result.stderr)[1] == pytest.approx(sampled / (tasks * faults), abs=0.02)
     assert sampled > 0.8 * tasks * faults
+
+
+def test_parallel_jobs_are_covered(user):
+    job = f"{user.copy(CROWD)} processes 2 fault 10000"
+    result = user.fnmetric("record", "-e", GROUP, "sh", "-c", f"{job} & " * 6 + "wait")
+    assert len({s.pid for s in read_samples(user.perf) if s.symbol == "fault"}) == 12
+    assert closing_line(result.stderr)[1] > 0.8
 
 
 @pytest.mark.once

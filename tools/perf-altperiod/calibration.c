@@ -29,6 +29,7 @@ enum {
 struct trial {
 	const struct counter_set *counters;
 	u64 period, origin;
+	u64 overflows; /* that were due */
 	double events_per_turn, ns_per_turn;
 	volatile u64 turns[SLOTS]; /* of the loop, when each sample appeared */
 	u64 counts[SLOTS], times[SLOTS];
@@ -114,6 +115,7 @@ static void take_samples(struct trial *trial, struct counter_set *counters)
 	counter_set__enable(counters);
 	spin(trial, (u64)((double)(SAMPLES * trial->period) / trial->events_per_turn));
 	counter_set__disable(counters);
+	trial->overflows = (counter_set__read(counters).values[0] - trial->origin) / trial->period;
 	ring__drain(&counters->ring, note_record, trial);
 }
 
@@ -136,8 +138,9 @@ static void conclude(const struct trial *trial, bool ring_holds_all, struct cali
 	result->cost = fmax(median(cost, intervals), 0);
 	result->skid = fmax(median(skid, intervals), 0);
 	result->interrupt_ns = fmax(median(ns, intervals), 0);
-	result->punctual = late <= intervals / 8 && (trial->throttled || !ring_holds_all ||
-						     trial->samples >= SAMPLES * 3 / 4);
+	result->punctual =
+		late <= intervals / 8 && (trial->throttled || !ring_holds_all ||
+					  trial->samples >= MIN(trial->overflows, SAMPLES) * 3 / 4);
 }
 
 int calibration__measure(struct calibration *result, const struct event_spec *leader,
@@ -173,7 +176,7 @@ int calibration__measure(struct calibration *result, const struct event_spec *le
 	if (trial.samples >= FEWEST_SAMPLES)
 		conclude(&trial, ring_size <= RING_SIZE_MAX, result);
 	else
-		result->punctual = trial.throttled;
-	result->silent = !trial.samples && !trial.throttled;
+		result->punctual = trial.throttled || trial.overflows < FEWEST_SAMPLES;
+	result->silent = !trial.samples && !result->punctual;
 	return 0;
 }

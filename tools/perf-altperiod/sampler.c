@@ -130,9 +130,9 @@ static int add_thread(struct sampler *sampler, pid_t tid, pid_t pid, struct erro
 
 	if (tasks__has_thread(&sampler->tasks, tid))
 		return 0;
-	if (tracker__watch_thread(&sampler->tracker, tid, inherit, err))
+	if (tracker__watch_thread(&sampler->tracker, tid, inherit, err) ||
+	    totals__add_thread(&sampler->totals, tid, inherit, err))
 		return err->code == ESRCH ? 0 : -1;
-	totals__add_thread(&sampler->totals, tid, inherit);
 	tasks__add(&sampler->tasks, &THREAD_SITE(tid), pid);
 	return 0;
 }

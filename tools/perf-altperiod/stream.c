@@ -244,8 +244,8 @@ u64 stream__close(struct stream *stream, struct coverage *coverage)
 	drain(stream);
 	counts = counter_set__read(&stream->counters);
 	if (counts.lost > stream->lost)
-		transcript__loss(stream->transcript, stream->series, &stream->last, stream->cpu,
-				 counts.lost - stream->lost);
+		transcript__loss(stream->transcript, stream->series, stream->last.pid,
+				 stream->last.tid, stream->cpu, counts.lost - stream->lost);
 	else if (stream->group->format.cpu_wide && counts.time_enabled)
 		cover(stream, &counts); /* A CPU that idles to the end has not been missed. */
 	coverage->events += stream->coverage.events;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tools/perf-altperiod/totals.h"
 
+#include <errno.h>
 #include <perf/evsel.h>
 #include <perf/threadmap.h>
+
+#include "tools/perf-altperiod/refusal.h"
 
 void totals__init(struct totals *totals, const struct group_plan *group)
 {
@@ -30,21 +33,27 @@ void totals__release(struct totals *totals)
 	array__release(&totals->counters);
 }
 
-bool totals__add_thread(struct totals *totals, pid_t tid, bool inherit)
+int totals__add_thread(struct totals *totals, pid_t tid, bool inherit, struct error *err)
 {
 	struct perf_thread_map *thread = perf_thread_map__new_array(1, &tid);
 	struct perf_evsel *counter;
-	bool opened;
+	int result;
 
 	totals->attr.inherit = inherit;
 	counter = perf_evsel__new(&totals->attr);
-	opened = thread && counter && !perf_evsel__open(counter, NULL, thread);
+	result = thread && counter ? perf_evsel__open(counter, NULL, thread) : -ENOMEM;
 	perf_thread_map__put(thread);
-	if (opened)
+	if (!result) {
 		*array__add(&totals->counters) = counter;
-	else
-		perf_evsel__delete(counter);
-	return opened;
+		return 0;
+	}
+	perf_evsel__delete(counter);
+	return refusal__explain_open(&(struct open_attempt){ .attr = &totals->attr,
+							     .name = "the workload's total",
+							     .pid = tid,
+							     .cpu = -1,
+							     .error = -result },
+				     err);
 }
 
 void totals__restart(struct totals *totals)

@@ -17,8 +17,8 @@ struct totals {
 void totals__init(struct totals *totals, const struct group_plan *group);
 void totals__release(struct totals *totals);
 
-/* Returns false if the thread cannot be counted. */
-bool totals__add_thread(struct totals *totals, pid_t tid, bool inherit);
+/* The error's code is the errno. */
+int totals__add_thread(struct totals *totals, pid_t tid, bool inherit, struct error *err);
 
 /* Forgets what has been counted so far. */
 void totals__restart(struct totals *totals);

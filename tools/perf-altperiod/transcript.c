@@ -121,6 +121,7 @@ static void finish_sample(struct transcript *transcript, const struct perf_event
 		return;
 	memcpy(end, (const u8 *)record + context_offset, context_size);
 	head->header.size = size;
+	transcript->latest_time = MAX(transcript->latest_time, head->time);
 	output->note_address(output->context, head->ip);
 	note_context(output, sample_type, end);
 	output->take(output->context, &head->header);
@@ -196,8 +197,8 @@ void transcript__other(struct transcript *transcript, struct series *series,
 	transcript->output->take(transcript->output->context, (const void *)transcript->scratch);
 }
 
-void transcript__loss(struct transcript *transcript, struct series *series,
-		      const struct sample_head *last, u32 cpu, u64 lost)
+void transcript__loss(struct transcript *transcript, struct series *series, u32 pid, u32 tid,
+		      u32 cpu, u64 lost)
 {
 	struct {
 		struct perf_record_lost body;
@@ -207,9 +208,9 @@ void transcript__loss(struct transcript *transcript, struct series *series,
 		u64 id;
 	} record = { .body = { .header = { .type = PERF_RECORD_LOST, .size = sizeof(record) },
 			       .lost = lost },
-		     .pid = last->pid,
-		     .tid = last->tid,
-		     .time = last->time,
+		     .pid = pid,
+		     .tid = tid,
+		     .time = transcript->latest_time,
 		     .cpu = cpu };
 
 	/* The id then takes the CPU's place. */

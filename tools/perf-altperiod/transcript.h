@@ -25,6 +25,7 @@ struct transcript {
 	const struct sample_format *format;
 	struct recording_tally *tally;
 	u64 start_time;			 /* earlier samples are to be left out */
+	u64 latest_time;		 /* of any sample */
 	ARRAY(struct series_pool) pools; /* by the group's first_event */
 	struct arena series;
 	u64 *scratch;
@@ -50,6 +51,6 @@ void transcript__side_sample(struct transcript *transcript, const struct counter
 void transcript__other(struct transcript *transcript, struct series *series,
 		       const struct perf_event_header *record);
 
-/* For a loss that the kernel had no later record to report with. `last` is the sample before. */
-void transcript__loss(struct transcript *transcript, struct series *series,
-		      const struct sample_head *last, u32 cpu, u64 lost);
+/* For a loss that the kernel had no later record to report with. */
+void transcript__loss(struct transcript *transcript, struct series *series, u32 pid, u32 tid,
+		      u32 cpu, u64 lost);
