@@ -43,6 +43,13 @@ def test_groups_that_do_not_fit_together_take_turns_whole(guest, perf):
             assert end.deltas[f"{group}3"] == pytest.approx(end.length / 4, abs=2)
 
 
+def test_the_default_leads_with_cycles_and_loses_no_window(guest, fnmetric, perf):
+    guest("perf-fnmetric record -N -c 200000 crowd threads 8 spin 500")
+    assert perf("evlist").stdout.split() == ["cycles:u", "instructions:u"]
+    windows = fnmetric.json("report")["windows"]
+    assert windows["used"] > 0.95 * windows["total"] > 200
+
+
 def test_a_group_larger_than_the_pmu_is_refused(guest):
     group = f"{{cycles/period=200000,alt-period=2000/{',instructions' * 7}}}"
     assert "counters" in guest(f"{RECORD} -e '{group}' true", status=1).stderr

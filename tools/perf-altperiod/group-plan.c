@@ -40,10 +40,9 @@ static bool is_generic(const struct event_spec *event, u64 config)
 }
 
 /* Named through their PMU, as on Arm, cycles and instructions have codes of the vendor's. */
-static bool is_named(const struct event_spec *event, const char *one, const char *other)
+static bool is_named(const struct event_spec *event, const char *name)
 {
-	return !event->renamed &&
-	       (!strcasecmp(event->name, one) || !strcasecmp(event->name, other));
+	return !event->renamed && !strcasecmp(event->name, name);
 }
 
 enum event_kind event_kind__of(const struct event_spec *event)
@@ -52,11 +51,11 @@ enum event_kind event_kind__of(const struct event_spec *event)
 		return software_kind(event->attr.config);
 	if (event->attr.type == PERF_TYPE_TRACEPOINT || event->attr.type == PERF_TYPE_BREAKPOINT)
 		return EVENT_SOFTWARE;
-	if (is_generic(event, PERF_COUNT_HW_CPU_CYCLES) ||
-	    is_named(event, "cpu-cycles", "cpu_cycles"))
+	if (is_generic(event, PERF_COUNT_HW_CPU_CYCLES) || is_named(event, "cycles") ||
+	    is_named(event, "cpu-cycles") || is_named(event, "cpu_cycles"))
 		return EVENT_CYCLES;
-	if (is_generic(event, PERF_COUNT_HW_INSTRUCTIONS) ||
-	    is_named(event, "instructions", "inst_retired"))
+	if (is_generic(event, PERF_COUNT_HW_INSTRUCTIONS) || is_named(event, "instructions") ||
+	    is_named(event, "inst_retired"))
 		return EVENT_INSTRUCTIONS;
 	return EVENT_HARDWARE;
 }

@@ -103,7 +103,7 @@ static int measure(struct planner *planner, const struct group_plan *group,
 	return 0;
 }
 
-/* Cycles of the group's core type, in its leader's modes. */
+/* The group's own, or else those of its core type, in its leader's modes. */
 static struct event_spec cycles_for(const struct group_plan *group)
 {
 	const struct event_spec *leader = &group->events.items[0];
@@ -112,6 +112,10 @@ static struct event_spec cycles_for(const struct group_plan *group)
 				     .modifiers = leader->modifiers,
 				     .core_type = leader->core_type };
 
+	array__for_each (event, &group->events) {
+		if (event_kind__of(event) == EVENT_CYCLES && !event->attr.precise_ip)
+			return *event;
+	}
 	cycles.attr.type = PERF_TYPE_HARDWARE;
 	cycles.attr.config = PERF_COUNT_HW_CPU_CYCLES;
 	cycles.attr.config1 = cycles.attr.config2 = 0;

@@ -134,11 +134,13 @@ static s64 choose_period(const struct twin *twin, u64 seed)
 {
 	const struct rhythm *rhythm = twin->rhythm;
 	u64 low = rhythm->period + rhythm->window_min - rhythm->period_spread / 2;
-	u64 high = low + rhythm->period_spread;
+	u64 high = low + rhythm->period_spread, period;
 
 	if (twin->scouting)
 		low = shortest_period(rhythm);
-	return (s64)(low + seed % (high - low + 1));
+	period = low + seed % (high - low + 1);
+	/* QEMU misses a quarter of the twin's overflows when its period in cycles is odd. */
+	return (s64)(twin->kind == EVENT_CYCLES && high > low ? period & ~1ULL : period);
 }
 
 static void step(struct twin *twin, const struct counter_set *counters, s64 position, u64 seed)
