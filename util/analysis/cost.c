@@ -96,17 +96,35 @@ static double quantile(const struct fit *fit, u32 first, double share)
 }
 
 /* The variance of a function's window lengths, moved by this many sigmas of its own noise. */
-static double length_variance(const struct fit *fit, u32 function, u32 last_bin, double sigmas)
+static double length_variance(const struct fit *fit, u32 function, struct span span, double sigmas)
 {
 	struct moments moments;
 	struct gaussian window;
 
-	moments__of_account(&moments, fit->input->functions, function, ALL_WINDOWS,
-			    (struct span){ 0, last_bin });
+	moments__of_account(&moments, fit->input->functions, function, ALL_WINDOWS, span);
 	if (moments__windows(&moments) < 30)
 		return NAN;
 	moments__describe(&moments, &window);
 	return window.covariance[0][0] * (1 + sigmas / sqrt(moments__windows(&moments)));
+}
+
+static double least_length_variance(const struct fit *fit, struct span span)
+{
+	double least = INFINITY;
+
+	for (u32 function = 0; function < fit->input->functions->shortest.count; function++)
+		least = fmin(least, length_variance(fit, function, span, 3));
+	return least;
+}
+
+/* The first bin whose windows are longer than this on average. */
+static u32 bin_above(const struct fit *fit, double length)
+{
+	u32 bin = 0;
+
+	while (bin < NR_BINS - 1 && fit->lengths[bin] <= fit->windows[bin] * length)
+		bin++;
+	return bin;
 }
 
 /*
@@ -116,18 +134,12 @@ static double length_variance(const struct fit *fit, u32 function, u32 last_bin,
 static void choose_bins(struct cost *cost, struct fit *fit)
 {
 	double least = fit->input->counters[0]->kind == COUNTER_EXACT ? 0 : 200;
-	double clear = fit->total, low, high;
-	u32 first = 0;
+	double clear = 0, low, high;
+	u32 first = bin_above(fit, CLEARANCE * cost->overall.mean[0]);
 
-	for (; first < NR_BINS - 1; first++) {
-		if (fit->lengths[first] > fit->windows[first] * CLEARANCE * cost->overall.mean[0])
-			break;
-		clear -= fit->windows[first];
-	}
-	fit->design_variance = INFINITY;
-	for (u32 function = 0; function < cost->nr_functions; function++)
-		fit->design_variance = fmin(fit->design_variance,
-					    length_variance(fit, function, cost->span.last, 3));
+	for (u32 bin = first; bin < NR_BINS; bin++)
+		clear += fit->windows[bin];
+	fit->design_variance = least_length_variance(fit, (struct span){ first, cost->span.last });
 	low = quantile(fit, first, 0.15);
 	high = quantile(fit, first, 0.85);
 	cost->varied = clear >= 0.3 * fit->total && high >= 1.6 * low && high - low > least &&
@@ -139,10 +151,10 @@ static void choose_bins(struct cost *cost, struct fit *fit)
  * An interrupt that waits for a stall to end adds time, and no work, to one window and takes it
  * from another. That flattens the line by the share of the lengths' variance that it adds.
  */
-static void doubt_flattening(const struct fit *fit, u32 function, u32 last_bin,
+static void doubt_flattening(const struct fit *fit, u32 function, struct span span,
 			     struct intercepts *slope)
 {
-	double variance = length_variance(fit, function, last_bin, -1), excess;
+	double variance = length_variance(fit, function, span, -1), excess;
 
 	if (!counter__is_time(fit->input->counters[0]) || !(variance > fit->design_variance))
 		return;
@@ -166,7 +178,7 @@ static void collect_slopes(struct fit *fit, struct span span)
 
 		if (visits.is_short || !evidence__slope(&slope, ledger, function, visits.span))
 			continue;
-		doubt_flattening(fit, function, span.last, &slope);
+		doubt_flattening(fit, function, span, &slope);
 		*array__add(&fit->slopes) = (struct slope){ function, at };
 		array__extend(&fit->doubles, at + size + fit->nr);
 		gaussian__pack(&slope.value, fit->doubles.items + at);

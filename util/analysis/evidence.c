@@ -129,14 +129,15 @@ bool evidence__anchor(struct intercepts *anchor, const struct anchor_input *inpu
 
 /* A weighted fit of lines through the bins of one function. */
 struct line_fit {
-	double windows;
+	double windows, mean_length;
 	double weight, length, square; /* weighted sums of 1, x and x * x */
 	double count[GROUP_MAX], product[GROUP_MAX];
 };
 
-/* Noise grows with a window's length, so short windows weigh more. */
-static bool read_bin(const struct bin *bin, u32 nr, struct gaussian *window, double *n,
-		     double *weight)
+/* The cost's noise is the same in every window and the program's grows with it: hence the weight.
+ */
+static bool read_bin(const struct line_fit *fit, const struct bin *bin, u32 nr,
+		     struct gaussian *window, double *n, double *weight)
 {
 	struct moments moments;
 
@@ -146,7 +147,7 @@ static bool read_bin(const struct bin *bin, u32 nr, struct gaussian *window, dou
 	if (!*n)
 		return false;
 	moments__describe(&moments, window);
-	*weight = 1 / window->mean[0];
+	*weight = 1 / (window->mean[0] + fit->mean_length / 3);
 	return true;
 }
 
@@ -156,9 +157,8 @@ static void fit_lines(struct line_fit *fit, const struct bin *bin, u32 nr, u32 l
 		struct gaussian window;
 		double n, weight;
 
-		if (!read_bin(bin, nr, &window, &n, &weight))
+		if (!read_bin(fit, bin, nr, &window, &n, &weight))
 			continue;
-		fit->windows += n;
 		fit->weight += weight * n;
 		fit->length += weight * n * window.mean[0];
 		fit->square += weight * n * window.mean[0] * window.mean[0];
@@ -180,7 +180,7 @@ static void add_noise(struct intercepts *slope, const struct line_fit *fit, cons
 		double n, weight, influence, off[GROUP_MAX];
 		struct gaussian window;
 
-		if (!read_bin(bin, value->nr, &window, &n, &weight))
+		if (!read_bin(fit, bin, value->nr, &window, &n, &weight))
 			continue;
 		influence = weight * (fit->square - fit->length * window.mean[0]) / determinant;
 		influence *= influence * (1 + 10 / fit->windows);
@@ -204,13 +204,19 @@ bool evidence__slope(struct intercepts *slope, const struct ledger *functions, u
 {
 	const struct bin *bin = ledger__shortest(functions, function);
 	struct line_fit fit = { 0 };
+	struct moments staying;
 	double determinant;
 
 	while (bin && bin->number < span.first)
 		bin = bin->longer;
+	moments__of_account(&staying, functions, function, STAYING, span);
+	if (moments__windows(&staying) < FEWEST_FOR_SLOPE)
+		return false;
+	fit.windows = moments__windows(&staying);
+	fit.mean_length = moments__sum(&staying, 0) / fit.windows;
 	fit_lines(&fit, bin, functions->nr, span.last);
 	determinant = fit.weight * fit.square - fit.length * fit.length;
-	if (fit.windows < FEWEST_FOR_SLOPE || determinant < 0.03 * fit.length * fit.length)
+	if (determinant < 0.03 * fit.length * fit.length)
 		return false;
 	gaussian__clear(&slope->value, functions->nr);
 	for (u32 i = 1; i < functions->nr; i++) {

@@ -14,7 +14,7 @@ enum {
 };
 
 /* A cost is not quite a constant: part is paid bit by bit, as caches warm up. One sigma of it. */
-static const double MODEL_ERROR = 0.02;
+static const double MODEL_ERROR = 0.0125;
 /* Windows that stay see less of a visit's ends, which are taken to differ by this much at most. */
 static const double EDGE_EFFECT = 0.25;
 
