@@ -174,6 +174,18 @@ def test_deep_stacks(fnmetric, tmp_path):
     assert fnmetric("report", "-g", "caller", "-S", "f0").stdout.count("calls f") > 90
 
 
+def test_a_stack_over_the_limit_keeps_both_its_ends(fnmetric, run, perf_event, tmp_path):
+    calls = "".join(f"void f{n}(void) {{ f{n - 1}(); }}" for n in range(1, 600))
+    source = "char a[1 << 16]; void f0(void) { a[1 << 15] = 1; }" + calls + "int main() { f599(); }"
+    run("gcc", "-O0", "-xc", "-", "-o", "deep", input=source)
+    record_faults(run, "--call-graph", "dwarf,16384", "-m", "2M", program=tmp_path / "deep")
+    report = fnmetric.json("report", "--children", "-d", "deep")
+    assert {"f0", "f599", "main"} <= set(rows_by_symbol(report))
+    assert "more than 512 distinct frames" in " ".join(report["warnings"])
+    assert ";f599;f598;" in fnmetric("report", "--format", "folded", "-S", "f0").stdout
+    assert "f599" in fnmetric("report", "--format", "html").stdout
+
+
 def test_inline_charges_the_innermost_function(fnmetric, faults):
     assert holds(samples(fnmetric.json("report", "-i", faults)["rows"]), host=600)
     report = fnmetric.json("report", "-i", faults, "--inline")

@@ -5,8 +5,14 @@
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 
-// `selected` is the frame of a line of the table.
-const state = { metric: 0, search: "", selected: null };
+const state = {
+  metric: 0,
+  search: "",
+  selected: null, // the frame of a line of the table
+  source: 0,
+  assembly: null, // until the reader chooses
+  width: null,
+};
 const listeners = [];
 
 // Calls `draw` now, and again when one of the named parts of the state changes.

@@ -8,10 +8,17 @@ class FlameGraph {
     this.sheet = data.flame ?? data.table;
     this.root = this.zoomed = FlameGraph.tree(this.sheet);
     if (data.noFlame) byId("flame-notice").append(...paragraphs([data.noFlame], "notice"));
-    byId("flame-note").textContent =
-      `A frame's width is its share, and its figures include all that it calls. Click one to zoom in.`;
     byId("unzoom").onclick = () => this.zoom(this.root);
     watch(["metric", "search", "selected", "width"], () => this.draw());
+    this.scrollToFork();
+  }
+
+  // A deep program starts with a long trunk, which says nothing.
+  scrollToFork() {
+    let node = this.zoomed;
+    while (node.children[0]?.share > 0.9 * node.share) [node] = node.children;
+    const top = this.zoomed === this.root ? node : this.zoomed;
+    byId("flame-view").parentNode.scrollTop = (top.depth - 4) * FRAME_HEIGHT;
   }
 
   static tree(sheet) {
@@ -20,7 +27,8 @@ class FlameGraph {
     for (const line of sheet.lines) {
       const parent = nodes[line.parent] ?? root;
       const name = nameOf(sheet, line);
-      const node = { line, name, parent, share: line.values[0], depth: parent.depth + 1, children: [] };
+      const [share] = line.values;
+      const node = { line, name, parent, share, depth: parent.depth + 1, children: [] };
       parent.children.push(node);
       nodes.push(node);
     }
@@ -33,6 +41,7 @@ class FlameGraph {
     this.zoomed = node;
     hideTip();
     this.draw();
+    this.scrollToFork();
   }
 
   colour({ line, name }) {

@@ -3,21 +3,30 @@
 
 function drawHeader() {
   const totals = [
-    ...data.metrics.filter((metric) => metric.overall != null).map((metric) => [metric.title, metric.overallText]),
+    ...data.metrics.map((metric) => [metric.title, metric.overall != null && metric.overallText]),
     ["Samples", data.samples],
     ["Windows used", data.windows],
   ];
-  const total = ([title, text]) => element("div", {}, element("dt", {}, title), element("dd", {}, text));
+  const total = ([title, text]) =>
+    text && element("div", {}, element("dt", {}, title), element("dd", {}, text));
   const machine = data.machine.filter(Boolean).join(" · ");
   document.title = `${data.input} · perf fnmetric`;
   byId("input").textContent = data.input === "-" ? "Standard input" : data.input;
   byId("heading").append(...paragraphs([machine, ...data.heading]));
-  byId("totals").append(...totals.filter(([, text]) => text).map(total));
-  byId("warnings").append(...paragraphs(data.warnings, "notice"));
-  const key = "A bar shows the value, a whisker its 95% interval, and a dotted line the overall value.";
-  const hint = "Click a row to see its calls.";
-  const help = [data.metrics.length && key, data.flame && hint].filter(Boolean).join(" ");
-  byId("footnotes").append(...paragraphs([help, ...data.footnotes].filter(Boolean)));
+  fill(byId("totals"), {}, totals.map(total));
+}
+
+function drawNotes() {
+  const [first, ...others] = paragraphs(data.warnings, "notice");
+  const summary = element("summary", { class: "muted" }, `${others.length} more warnings`);
+  const rest = others.length > 1 ? element("details", {}, summary, others) : others;
+  const help = [
+    data.metrics.length > 0 &&
+      "A bar shows the value, a whisker its 95% interval, and a dotted line the overall value. ",
+    data.flame && "Click a row to see its calls.",
+  ];
+  fill(byId("warnings"), {}, [first, rest]);
+  byId("footnotes").append(element("p", {}, help), ...paragraphs(data.footnotes));
 }
 
 function wireControls() {
@@ -37,10 +46,12 @@ function wireControls() {
 
 wireControls();
 drawHeader();
+drawNotes();
 new MainTable(data.table, byId("table-view"));
 watch(["metric", "search", "selected", "width"], drawPlot);
 new FlameGraph();
 watch(["source", "assembly"], drawSource);
 new ResizeObserver(([{ contentRect }]) => {
-  if (contentRect.width !== state.width) requestAnimationFrame(() => update({ width: contentRect.width }));
+  const { width } = contentRect;
+  if (width !== state.width) requestAnimationFrame(() => update({ width }));
 }).observe(byId("plot-view"));

@@ -33,13 +33,15 @@ function linearAxis(least, most) {
 // Its ticks, and a function from a value to its pixel between `from` and `to`.
 function axis(values, from, to) {
   const [least, most] = [Math.min(...values), Math.max(...values)];
-  const { ticks, place } = (least > 0 && most / least > 15 ? logarithmicAxis : linearAxis)(least, most);
+  const isWide = least > 0 && most / least > 15;
+  const { ticks, place } = isWide ? logarithmicAxis(least, most) : linearAxis(least, most);
   return { ticks, at: (value) => from + (to - from) * clamp(place(value), 0, 1) };
 }
 
 function plotFrame(x, y, metric, width) {
   const { left, top } = PLOT;
   const [right, bottom] = [width - PLOT.right, PLOT.height - PLOT.bottom];
+  const shareTitle = data.table.columns[0].title;
   const round = (value) => +value.toPrecision(3);
   const text = (at, anchor, words) => shape("text", { ...at, "text-anchor": anchor }, words);
   const upright = (kind, at) => shape("line", { class: kind, x1: at, x2: at, y1: top, y2: bottom });
@@ -53,7 +55,7 @@ function plotFrame(x, y, metric, width) {
       text({ x: left - 8, y: y.at(tick) + 4 }, "end", `${round(100 * tick)}%`),
     ]),
     text({ x: (left + right) / 2, y: bottom + 38 }, "middle", metric.title),
-    text({ transform: `translate(12 ${bottom / 2}) rotate(-90)` }, "middle", data.table.columns[0].title),
+    text({ transform: `translate(12 ${bottom / 2}) rotate(-90)` }, "middle", shareTitle),
   ];
   if (metric.overall == null) return parts;
   const overall = x.at(metric.overall);
@@ -100,14 +102,18 @@ function drawPlot() {
   const metric = data.metrics[state.metric];
   const refuse = (why) => view.replaceChildren(...paragraphs([why], "notice"));
   byId("plot-note").textContent = "";
-  if (!metric) return refuse("This recording has no metrics. 'perf fnmetric record' makes one that has.");
+  if (!metric) {
+    return refuse("This recording has no metrics. 'perf fnmetric record' makes one that has.");
+  }
 
   byId("plot-title").textContent = `${sheet.columns[0].title} against ${metric.title}`;
   const lines = sheet.lines
     .filter((line) => line.values[0] > 0 && figureOf(sheet, line))
     .sort((a, b) => b.values[0] - a.values[0])
     .slice(0, PLOT.points);
-  if (!lines.length) return refuse(`No row has a figure for ${metric.title}. The notes under the table say why.`);
+  if (!lines.length) {
+    return refuse(`No row has a figure for ${metric.title}. The notes under the table say why.`);
+  }
 
   const width = view.clientWidth;
   const highs = lines.slice(0, 5).map((line) => figureOf(sheet, line)[2]);
@@ -122,9 +128,8 @@ function drawPlot() {
       return { x: middle, y: y.at(line.values[0]), low, high, line, figure };
     });
   const marks = [...points].reverse().flatMap((point) => plotPoint(point, metric));
-  view.replaceChildren(
-    shape("svg", { width, height: PLOT.height }, plotFrame(x, y, metric, width), marks, plotLabels(points, width)),
-  );
+  const layers = [plotFrame(x, y, metric, width), marks, plotLabels(points, width)];
+  view.replaceChildren(shape("svg", { width, height: PLOT.height }, ...layers));
   byId("plot-note").textContent =
     `The ${lines.length} largest rows that have a figure, with their 95% intervals. ` +
     `Those at the top right take the most time and have the highest ${metric.title}.`;

@@ -14,7 +14,8 @@ function sourceButton(line) {
 function codeTable(lines, events, placeTitle) {
   const hottest = Math.max(...lines.map((line) => line.share));
   const hasLoops = lines.some((line) => line.loop);
-  const titles = ["Share", ...(events.length > 1 ? events : ["Samples"]), ...(hasLoops ? ["Loop"] : []), placeTitle, ""];
+  const counts = events.length > 1 ? events : ["Samples"];
+  const titles = ["Share", ...counts, ...(hasLoops ? ["Loop"] : []), placeTitle, ""];
   const rows = lines.map((line) => {
     const heat = percent((0.5 * line.share) / Math.max(hottest, 0.1));
     const attributes = {
@@ -53,25 +54,30 @@ function listingOf(source) {
     showsAssembly
       ? codeTable(source.assembly, source.events, "Address")
       : codeTable(source.source, source.events, "Line"),
-    element("p", { class: "muted" }, "A line's share is of this function. A sample can land a few instructions after its cause."),
+    element(
+      "p",
+      { class: "muted" },
+      "A line's share is of this function. A sample can land a few instructions after its cause.",
+    ),
   ];
 }
 
 function drawSource() {
   const view = byId("source-view");
-  const chosen = data.sources[state.source ?? 0];
+  const chosen = data.sources[state.source];
   if (!chosen) return view.replaceChildren(...paragraphs([data.noSources], "notice"));
 
   const buttons = data.sources.map((source, index) =>
     element(
       "button",
-      { "aria-pressed": `${source === chosen}`, title: source.name, onclick: () => update({ source: index }) },
-      element("span", { class: "label" }, source.name),
+      { "aria-pressed": `${source === chosen}`, onclick: () => update({ source: index }) },
+      element("span", { class: "label", title: source.name }, source.name),
       element("span", { class: "muted" }, source.loops?.lines[0].cells[0]),
     ),
   );
   byId("source-list").replaceChildren(...buttons);
-  view.replaceChildren(...paragraphs(chosen.notes, "notice"), ...(chosen.loops ? listingOf(chosen) : []));
+  view.replaceChildren(...paragraphs(chosen.notes, "notice"));
+  if (chosen.loops) view.append(...listingOf(chosen));
   const hottest = view.querySelector(".hottest");
   const scroller = hottest?.closest(".scroller");
   if (scroller) scroller.scrollTop = hottest.offsetTop - scroller.clientHeight / 2;

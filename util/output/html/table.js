@@ -3,7 +3,7 @@
 
 const LINES_AT_ONCE = 100;
 
-// Per column, the value that fills its bar. Only the larger rows set it, as the small ones are wild.
+// Per column, the value that fills its bar. Only the larger rows set it: small ones are noisy.
 function barScales(sheet) {
   const largest = [...sheet.lines].sort((a, b) => b.values[0] - a.values[0]).slice(0, 30);
   return sheet.columns.map((column, i) => {
@@ -106,7 +106,8 @@ class MainTable {
       this.list();
     };
     const title = data.metrics[column.metric]?.formula;
-    return element("th", { class: column.kind, title, onclick }, element("button", {}, column.title));
+    const button = element("button", {}, column.title);
+    return element("th", { class: column.kind, title, onclick }, button);
   }
 
   list() {
@@ -124,7 +125,8 @@ class MainTable {
       text = `the first ${text} of ${count(sheet.rows)}; --format csv lists them all`;
     }
     if (sheet.inclusive) text += ", each with all that it calls";
-    byId("table-count").textContent = state.search ? `${count(this.lines.length)} found in ${text}` : text;
+    if (state.search) text = `${count(this.lines.length)} found in ${text}`;
+    byId("table-count").textContent = text;
   }
 
   drawMore() {
@@ -156,7 +158,8 @@ class MainTable {
     body.querySelector(".selected")?.classList.remove("selected");
     for (const call of body.querySelectorAll(".call")) call.remove();
     const index = this.lines.findIndex((line) => line.frame === state.selected);
-    if (index < 0 || index >= 10 * LINES_AT_ONCE + this.rows.length) return;
+    const isOutOfReach = index >= this.rows.length + 10 * LINES_AT_ONCE;
+    if (index < 0 || isOutOfReach) return;
     if (index < this.rows.length) this.open(this.lines[index], this.rows[index]);
     while (index >= this.rows.length) this.drawMore();
     const top = this.rows[index].offsetTop;
