@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
-#include <signal.h>
 #include <string.h>
 #include <strings.h>
 
@@ -123,8 +122,6 @@ static int run(struct diff *diff)
 		message__notice("One recording is of %s and the other of %s, so only their metrics "
 				"are compared.",
 				sides[BEFORE].table->share_event, sides[AFTER].table->share_event);
-	/* The exit status is the gate's even if nobody reads the table to its end. */
-	signal(SIGPIPE, SIG_IGN);
 	if (destination__open(&destination, diff->output, !diff->json, &err))
 		return message__failure(&err);
 	(diff->json ? changes__json : changes__text)(destination.stream, comparison, diff->inputs);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <signal.h>
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -84,8 +83,6 @@ static int run(struct script *script)
 		return message__failure(&err);
 	script->batch_size = isatty(fileno(destination->stream)) ? 1 : BATCH_SIZE;
 	script->session.no_progress = !is_plain_file(destination->stream);
-	/* perf would report a death by this signal as a failure to run us. */
-	signal(SIGPIPE, SIG_IGN);
 	session = session__run(&script->session, &view, 1, &err);
 	if (!session) {
 		destination__abandon(destination);

@@ -48,6 +48,22 @@ static double sampling_variance(const struct measurement *measurement, double z)
 	       pow(1 + (z * z + 1) / 4 * windows_per_freedom / measurement->windows, 2);
 }
 
+/*
+ * If the higher value rests on a few bursts, the other side's windows may have missed them all,
+ * and show no noise. Were both sides alike, it would have the same variance per event.
+ */
+static double variance_of_missed_bursts(const struct measurement *low,
+					const struct measurement *high, double z)
+{
+	double burstiness, expected;
+
+	if (!(high->value > low->value && low->value >= 0) || isinf(low->windows + high->windows))
+		return 0;
+	burstiness = MIN(4 * z * z * high->variance / pow(high->value, 2), 1);
+	expected = high->variance * high->windows / low->windows * (1 + low->value / high->value) / 2;
+	return burstiness * MAX(expected - low->variance, 0);
+}
+
 void change__judge(struct change *change, double variation, double risk)
 {
 	double before = change->of[BEFORE].value, after = change->of[AFTER].value;
@@ -58,10 +74,14 @@ void change__judge(struct change *change, double variation, double risk)
 	if (isnan(before) || isnan(after))
 		return;
 	z = normal_quantile(risk);
-	for (int side = 0; side < NR_SIDES; side++)
-		margins[side] = z * z *
-				(sampling_variance(&change->of[side], z) +
-				 pow(variation * change->of[side].value, 2) / 2);
+	for (int side = 0; side < NR_SIDES; side++) {
+		const struct measurement *own = &change->of[side];
+
+		margins[side] = sampling_variance(own, z) +
+				variance_of_missed_bursts(own, &change->of[!side], z) +
+				pow(variation * own->value, 2) / 2;
+		margins[side] *= z * z;
+	}
 	reach = sqrt(margins[BEFORE] + margins[AFTER]);
 	change->real = fabs(after - before) > reach;
 	change->relative = after == before ? 0 : (after - before) / fabs(before);

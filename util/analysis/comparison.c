@@ -242,7 +242,8 @@ const struct quantity *comparison__find(const struct comparison *comparison, con
 					struct error *err)
 {
 	array__for_each (quantity, &comparison->quantities) {
-		if (!strcasecmp(name, quantity->name))
+		if (!strcasecmp(name, quantity->name) ||
+		    (quantity__is_amount(quantity) && !strcasecmp(name, "amount")))
 			return quantity;
 	}
 	error__set(err, "these recordings do not both have '%s'.\nThey have:", name);

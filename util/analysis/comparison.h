@@ -44,7 +44,7 @@ int comparison__init(struct comparison *comparison, const struct function_table 
 		     const struct comparison_options *options, struct error *err);
 void comparison__release(struct comparison *comparison);
 
-/* By name, whatever the letter case. NULL, with an error that lists the names, if unknown. */
+/* By name or as "amount", in any letter case. NULL, with an error that lists the names, if not. */
 const struct quantity *comparison__find(const struct comparison *comparison, const char *name,
 					struct error *err);
 

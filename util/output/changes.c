@@ -70,6 +70,8 @@ char *format__change(char *cell, const struct change *change)
 
 	if (isnan(change->relative))
 		snprintf(cell, CELL_SIZE, "-");
+	else if (!change->of[BEFORE].value && !change->of[AFTER].value)
+		snprintf(cell, CELL_SIZE, "~");
 	else
 		snprintf(cell, CELL_SIZE, "%s%.12s%% (%.12s, %.12s)", change->real ? "" : "~",
 			 format_percent(middle, change->relative), format_percent(low, change->low),

@@ -85,7 +85,7 @@ static struct list_layout plan(struct list *list, size_t end_line)
 	for (layout.end = layout.first; layout.end < layout.last; layout.end++) {
 		int next = layout.name_at + (int)list->widths[layout.end] + GAP;
 
-		if (next > room)
+		if (next > (layout.end == layout.first ? screen__columns() * 3 / 4 : room))
 			break;
 		layout.name_at = next;
 	}
@@ -118,13 +118,25 @@ static void draw_titles(const struct list_layout *layout, int row)
 	screen__put(row, at, screen__columns(), STYLE_TITLE, name);
 }
 
+/* Code without a name is known only by its object, so that must be in view. */
+static char *name_of_row(const struct list_layout *layout, const struct list_line *line)
+{
+	const char *path = list__label(layout->list, line, "dso");
+	AUTO_FREE char *name = cell_of(layout->list, line, layout->last), *object = NULL;
+
+	if (layout->end == layout->last || !path || strcmp(name, "[unknown]") != 0)
+		return TAKE(name);
+	object = text__printable(text__base_name(path));
+	return xasprintf("[%s]", object);
+}
+
 static char *name_of(const struct list_layout *layout, const struct list_line *line)
 {
 	const struct list *list = layout->list;
 	AUTO_FREE char *name = NULL;
 
 	if (!line->branch)
-		return cell_of(list, line, layout->last);
+		return name_of_row(layout, line);
 	name = text__printable(call_paths__name(list->paths, line->branch->frame));
 	return xasprintf("%*s%s %s", (int)MIN(line->branch->depth, DEEPEST_INDENT), "",
 			 list->choices.direction == CALLERS ? "←" : "→", name);
