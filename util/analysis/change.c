@@ -17,7 +17,7 @@ static const struct variation_bounds {
 	double least;
 	double unseen; /* where too few functions are measured well enough to show it */
 	double most;
-} COUNTERS = { 0.015, 0.015, 0.05 }, CLOCKS = { 0.05, 0.1, 0.2 };
+} COUNTERS = { 0.01, 0.015, 0.05 }, CLOCKS = { 0.05, 0.1, 0.2 };
 
 /* Of the absolute value of a standard normal variable. */
 static const double MEDIAN_DEVIATION = 0.6745;
@@ -60,7 +60,8 @@ static double variance_of_missed_bursts(const struct measurement *low,
 	if (!(high->value > low->value && low->value >= 0) || isinf(low->windows + high->windows))
 		return 0;
 	burstiness = MIN(4 * z * z * high->variance / pow(high->value, 2), 1);
-	expected = high->variance * high->windows / low->windows * (1 + low->value / high->value) / 2;
+	expected =
+		high->variance * high->windows / low->windows * (1 + low->value / high->value) / 2;
 	return burstiness * MAX(expected - low->variance, 0);
 }
 

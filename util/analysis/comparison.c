@@ -55,19 +55,42 @@ static double sample_weight(const struct table *table, const struct row *row)
 	return row && row->share ? pow(row->share_noise, 2) / row->share * table->share_total : 0;
 }
 
-/* Under an instructions leader, a row's cycles are its instructions times its CPI. */
-static double relative_variance_of_cpi(const struct table *table, const struct row *row)
+/* One sigma of the error in the interrupt's cost, in cycles per instruction of a window. */
+static double cost_noise(const struct table *table)
 {
-	if (!table->share_by_cpi)
-		return 0;
+	double noise = 0;
+
+	array__for_each (cost, &table->costs) {
+		const struct table_group *group = &table->groups.items[cost->group];
+
+		if (!strcmp(cost->event, table->share_event))
+			noise = MAX(noise, cost->error / 1.96 / MAX(group->shortest, 1));
+	}
+	return noise;
+}
+
+/* Under an instructions leader a row's cycles are its instructions times its CPI, shown or not. */
+static double variance_from_cpi(const struct table *table, const struct row *row, double cycles)
+{
+	double instructions = 0;
+
 	for (size_t i = 0; i < table->metrics.count; i++) {
+		const struct table_metric *metric = &table->metrics.items[i];
 		const struct figure *figure = &row->figures[i];
 
-		if (!strcmp(table->metrics.items[i].name, "cpi") &&
-		    figure->method == METHOD_WINDOWS && figure->value > 0)
-			return pow(figure->noise / figure->value, 2);
+		if (strcmp(metric->name, "cpi") != 0)
+			continue;
+		if (figure->method == METHOD_WINDOWS && figure->value > 0)
+			return pow(cycles * figure->noise / figure->value, 2);
+		for (size_t event = 0; event < table->events.count && metric->overall > 0;
+		     event++) {
+			if (!strcmp(table->events.items[event].name, table->groups.items[0].leader))
+				instructions = row->event_share[event] * table->share_total /
+					       metric->overall;
+		}
 	}
-	return pow(WINDOW_CPI_SPREAD, 2) / (double)(row->windows + 1);
+	return pow(cycles * WINDOW_CPI_SPREAD, 2) / (double)(row->windows + 1) +
+	       pow(instructions * cost_noise(table), 2);
 }
 
 static void measure_amounts(const struct comparison *comparison, const struct row_match *match,
@@ -85,8 +108,8 @@ static void measure_amounts(const struct comparison *comparison, const struct ro
 		/* Counting noise, with room for one more sample that might have come. */
 		of[side] = (struct measurement){ amount, weights[side] * (amount + weights[side]),
 						 INFINITY };
-		if (row)
-			of[side].variance += amount * amount * relative_variance_of_cpi(table, row);
+		if (row && table->share_by_cpi)
+			of[side].variance += variance_from_cpi(table, row, amount);
 	}
 	/* Where the period is longer, a low count says little about its own noise. */
 	coarser = weights[AFTER] > weights[BEFORE] ? AFTER : BEFORE;
@@ -169,7 +192,9 @@ static void judge_quantity(struct comparison *comparison, struct quantity *quant
 static void compare_quantity(struct comparison *comparison, struct quantity *quantity,
 			     double variation)
 {
-	bool alike = sampled_alike(comparison->tables[BEFORE], comparison->tables[AFTER]);
+	/* Which windows a clock gives depends on the machine's load, and so does their bias. */
+	bool alike = !quantity->of_clock &&
+		     sampled_alike(comparison->tables[BEFORE], comparison->tables[AFTER]);
 	size_t count = comparison->rows.count;
 
 	quantity->changes = xcalloc(count, sizeof(struct change));
