@@ -52,6 +52,15 @@ def test_a_process_is_found_by_any_of_its_threads(run, describe, tmp_path, leave
     ]
 
 
+def test_a_process_with_one_thread(run, describe):
+    with run.start("cat", stdin=subprocess.PIPE, bufsize=0) as process:
+        pid = process.pid
+        print(file=process.stdin, flush=True)
+        process.stdout.readline()
+        records = [line for line in describe(pid) if "[vsyscall]" not in line]
+        assert records == [f"comm {pid} {pid} cat", *executable_mappings(pid, pid)]
+
+
 def test_a_process_that_has_gone_is_no_error(describe):
     assert describe(2**22 + 1) == []
 

@@ -233,6 +233,13 @@ def test_tracepoints(show, tracefs):
     assert "'sched:sched_switch'?" in show("shed:sched_switch", None, status=1)
 
 
+def test_system_calls_are_counted_in_a_group_for_user_mode(fnmetric, perf, tracefs):
+    group = "{page-faults/period=97,alt-period=6/,raw_syscalls:sys_enter}:uS"
+    fnmetric("record", "-e", group, paths.workload("writers"), 1, 100)
+    lines = perf("script", "-F", "event,period").stdout.splitlines()
+    assert sum(int(line.split()[0]) for line in lines if "sys_enter" in line) >= 50
+
+
 def test_a_tracepoint_without_tracefs(run):
     helper = paths.helper("show-events")
     result = run(helper, "-e", "sched:sched_switch", env={"TRACEFS_PATH": "/absent"}, status=1)

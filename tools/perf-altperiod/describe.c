@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "util/base/file.h"
 
@@ -147,7 +148,7 @@ static int describe_mappings(struct description *description, pid_t pid, pid_t t
 	return status > 0 ? read_mappings(description, maps) : status;
 }
 
-static int describe_thread(struct description *description, int tasks, pid_t pid, pid_t tid)
+static int describe_thread(struct description *description, pid_t pid, pid_t tid)
 {
 	struct perf_record_comm comm = { { PERF_RECORD_COMM, 0, 0 }, pid, tid, "" };
 	/* The flag keeps perf from copying a parent's mappings. */
@@ -164,8 +165,8 @@ static int describe_thread(struct description *description, int tasks, pid_t pid
 	char path[32];
 	ssize_t size;
 
-	snprintf(path, sizeof(path), "%d/comm", tid);
-	file = openat(tasks, path, O_RDONLY | O_CLOEXEC);
+	snprintf(path, sizeof(path), "/proc/%d/comm", tid);
+	file = open(path, O_RDONLY | O_CLOEXEC);
 	size = read(file, comm.comm, sizeof(comm.comm));
 	if (size <= 0)
 		return 0;
@@ -191,19 +192,29 @@ static pid_t next_id(DIR *directory)
 	return 0;
 }
 
+static int describe_task(struct description *description, pid_t pid, pid_t tid)
+{
+	if (describe_thread(description, pid, tid))
+		return -1;
+	/* A main thread that has left before the others shows no mappings. */
+	return description->mapping.len ? 0 : describe_mappings(description, pid, tid);
+}
+
 static int describe_process(struct description *description, pid_t pid)
 {
 	CLEANUP(closedir_at_exit) DIR *tasks = NULL;
+	struct stat status;
 	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	tasks = opendir(path);
 	description->mapping.len = 0;
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	/* Most have one thread, which the link count tells in one call, where a listing takes five.
+	 */
+	if (!stat(path, &status) && status.st_nlink == 3)
+		return describe_task(description, pid, pid);
+	tasks = opendir(path);
 	for (pid_t tid; (tid = next_id(tasks));) {
-		if (describe_thread(description, dirfd(tasks), pid, tid))
-			return -1;
-		/* A main thread that has left before the others shows no mappings. */
-		if (!description->mapping.len && describe_mappings(description, pid, tid))
+		if (describe_task(description, pid, tid))
 			return -1;
 	}
 	return 0;

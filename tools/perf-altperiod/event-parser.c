@@ -251,6 +251,9 @@ static int fail_unknown_event(struct parser *parser, const struct subject *subje
 	if (tracepoint_like)
 		offer_tracepoints(parser, subject->word, &whole, &arena);
 	scanner__fail(scanner, subject->start, "unknown event '%s'.", name);
+	if (!parser->nr_cores && strchr(name, '.'))
+		error__append(scanner->err,
+			      "\nThere are no vendor's events here, as there is no hardware PMU.");
 	return scanner__suggest(scanner, tracepoint_like ? whole.best : by_word.best,
 				"To see this machine's events, run: perf fnmetric list");
 }

@@ -316,6 +316,12 @@ static void apply_modifiers(struct event_spec *event, bool leads)
 	}
 }
 
+/* Only system calls are traced with the user's registers. A ':u' would make any other count 0. */
+static bool fires_in_kernel(const struct event_spec *event)
+{
+	return event->tracepoint_system && strcmp(event->tracepoint_system, "syscalls") != 0;
+}
+
 static int add_modifier(struct scanner *scanner, const char *letter, struct event_spec *event)
 {
 	char modifier = modifier_of(*letter);
@@ -343,6 +349,8 @@ int event_modifiers__parse(struct scanner *scanner, struct event_spec *events, s
 		return scanner__fail(scanner, scanner->at, "expected modifiers, such as 'u'.");
 	for (size_t i = 0; i < count; i++) {
 		for (const char *letter = scanner->at - length; letter < scanner->at; letter++) {
+			if (i && fires_in_kernel(&events[i]) && strchr("uU", *letter))
+				continue;
 			if (add_modifier(scanner, letter, &events[i]))
 				return -1;
 		}

@@ -19,6 +19,7 @@ int event_terms__parse(struct scanner *scanner, const struct term_owner *owner);
 
 bool event_modifiers__valid(const char *word);
 
-/* Parses a word of modifiers and adds them to each event. `leads` is about the first. */
+/* Parses a word of modifiers and adds them to each event. `leads` is about the first. A 'u' passes
+ * over later ones that are the kernel's tracepoints. */
 int event_modifiers__parse(struct scanner *scanner, struct event_spec *events, size_t count,
 			   bool leads);

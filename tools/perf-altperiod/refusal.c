@@ -54,7 +54,8 @@ static int explain_paranoia(const struct open_attempt *attempt, int level, struc
 		error__set(err, "perf_event is closed to this user");
 	} else {
 		error__set(err, "cannot count %s in the kernel", attempt->name);
-		other_way = "Count user code only with ':u', or run";
+		if (attempt->attr->type != PERF_TYPE_TRACEPOINT)
+			other_way = "Count user code only with ':u', or run";
 	}
 	error__append(err,
 		      ": kernel.perf_event_paranoid is %d.\n"
