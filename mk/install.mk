@@ -19,6 +19,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 samplerincludedir = $(includedir)/perf-altperiod/tools/perf-altperiod
 baseincludedir = $(includedir)/perf-altperiod/util/base
 topincludedir = $(includedir)/perf-altperiod
+libperfincludedir = $(includedir)/perf-altperiod/perf
 completiondir = $(datadir)/bash-completion/completions
 # bash-completion loads the other directory's files only by command name, and ours is a second word.
 eagercompletiondir = $(sysconfdir)/bash_completion.d
@@ -31,8 +32,8 @@ SAMPLER_OBJECTS := $(patsubst %.c,$(BUILD)/sampler/%.o,$(wildcard tools/perf-alt
 SAMPLER_HEADERS = $(sort $(filter %.h,$(shell $(CC) $(ALL_CPPFLAGS) -MM packaging/perf-altperiod.h)))
 
 INSTALL_DIRS += bindir man1dir docdir guidedir libdir pkgconfigdir topincludedir \
-	samplerincludedir baseincludedir completiondir eagercompletiondir pythonscriptdir \
-	scriptbindir dlfilterdir
+	samplerincludedir baseincludedir libperfincludedir completiondir eagercompletiondir \
+	pythonscriptdir scriptbindir dlfilterdir
 FILES_bindir += $(BUILD)/perf-fnmetric
 FILES_man1dir += $(MANUAL_PAGES)
 FILES_docdir += $(wildcard *.md)
@@ -42,6 +43,7 @@ FILES_pkgconfigdir += $(BUILD)/perf-altperiod.pc
 FILES_topincludedir += packaging/perf-altperiod.h
 FILES_samplerincludedir = $(filter tools/%,$(SAMPLER_HEADERS))
 FILES_baseincludedir = $(filter util/base/%,$(SAMPLER_HEADERS))
+FILES_libperfincludedir = $(if $(LIBPERF_OBJECTS),$(LIBPERF_DIR)/include/perf/cpumap.h $(LIBPERF_DIR)/include/perf/core.h)
 FILES_completiondir += $(BUILD)/completion/perf-fnmetric
 FILES_eagercompletiondir += $(BUILD)/completion/perf-fnmetric
 FILES_pythonscriptdir += $(wildcard scripts/python/*.py)
@@ -64,7 +66,7 @@ endef
 man: $(MANUAL_PAGES)
 
 installables: all
-	@$(MAKE) --silent $(foreach dir,$(INSTALL_DIRS),$(filter $(BUILD)/%,$(FILES_$(dir))))
+	@$(MAKE) $(PARALLEL) --silent $(foreach dir,$(INSTALL_DIRS),$(filter-out %.h,$(filter $(BUILD)/%,$(FILES_$(dir)))))
 
 install: installables
 	$(foreach dir,$(INSTALL_DIRS),$(call install_into,$(dir)))

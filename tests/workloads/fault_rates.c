@@ -1,46 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * usage: fault_rates ROUNDS [FUNCTION]
+ * usage: fault_rates ROUNDS SPINS_PER_TURN [FUNCTION]
  *
- * Three functions that take turns, or one alone, with unlike numbers of page faults per cycle.
+ * Three functions that take turns, or one alone. Each has its own number of page faults per cycle,
+ * which does not depend on the length of a turn.
  */
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
-	SPINS_PER_TURN = 20000,
-	PAGES = 64
+	PAGES = 512
 };
 
 static char *pages;
-static size_t page_size;
+static size_t page_size, pages_used;
 
-static inline __attribute__((always_inline)) void spin_and_fault(size_t spins, size_t per_fault)
+static inline __attribute__((always_inline)) void spin(size_t spins, size_t per_fault, size_t *done)
 {
-	for (size_t page = 0; page < spins / per_fault; page++) {
-		*(volatile char *)&pages[page * page_size] = 1;
-		for (size_t spin = 0; spin < per_fault; spin++)
+	while (spins) {
+		size_t now = MIN(spins, per_fault - *done);
+
+		for (size_t left = now; left; left--)
 			__asm__ volatile("");
+		spins -= now;
+		*done += now;
+		if (*done == per_fault) {
+			*(volatile char *)&pages[pages_used++ % PAGES * page_size] = 1;
+			*done = 0;
+		}
 	}
 }
 
-static __attribute__((noinline)) void faults_never(size_t spins)
-{
-	while (spins--)
-		__asm__ volatile("");
-}
+#define FUNCTION(name, spins_per_fault)                          \
+	static __attribute__((noinline)) void name(size_t spins) \
+	{                                                        \
+		static size_t done;                              \
+		spin(spins, spins_per_fault, &done);             \
+	}
 
-static __attribute__((noinline)) void faults_seldom(size_t spins)
-{
-	spin_and_fault(spins, 1500);
-}
-
-static __attribute__((noinline)) void faults_often(size_t spins)
-{
-	spin_and_fault(spins, 500);
-}
+FUNCTION(faults_never, SIZE_MAX)
+FUNCTION(faults_seldom, 1500)
+FUNCTION(faults_often, 500)
 
 static const struct {
 	const char *name;
@@ -53,24 +57,23 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-	long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 1000;
-	int chosen = -1;
+	size_t rounds = argc > 2 ? strtoul(argv[1], NULL, 10) : 0;
+	size_t spins = argc > 2 ? strtoul(argv[2], NULL, 10) : 0;
 	unsigned int seed = 1;
 
 	page_size = sysconf(_SC_PAGESIZE);
 	pages = mmap(NULL, PAGES * page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 		     -1, 0);
-	if (pages == MAP_FAILED)
+	if (pages == MAP_FAILED || !spins)
 		return 1;
-	for (int i = 0; argc > 2 && i < 3; i++) {
-		if (!strcmp(argv[2], functions[i].name))
-			chosen = i;
-	}
-	for (long turn = 0; turn < 3 * rounds; turn++) {
-		size_t spins = SPINS_PER_TURN / 2 + rand_r(&seed) % SPINS_PER_TURN;
-
-		functions[chosen < 0 ? turn % 3 : chosen].run(spins);
-		madvise(pages, PAGES * page_size, MADV_DONTNEED);
+	madvise(pages, PAGES * page_size, MADV_NOHUGEPAGE);
+	for (size_t turn = 0; turn < 3 * rounds; turn++) {
+		if (argc == 3 || !strcmp(argv[3], functions[turn % 3].name))
+			functions[turn % 3].run(spins / 2 + rand_r(&seed) % spins);
+		if (pages_used > PAGES / 2) {
+			madvise(pages, PAGES * page_size, MADV_DONTNEED);
+			pages_used = 0;
+		}
 	}
 	return 0;
 }

@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The program as it is installed and packaged, used from outside the checkout."""
+
+import re
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import paths
+from support.process import Command
+
+pytestmark = pytest.mark.once
+
+# What `make test` was given, such as LIBPERF_SRC=, reaches this through the environment.
+make = Command(("make", "--silent"), paths.ROOT, {"MAKEFLAGS": ""})
+
+
+def files_under(top):
+    return {str(path.relative_to(top)) for path in top.rglob("*") if not path.is_dir()}
+
+
+def commands(run):
+    return re.findall(r"^  (\w+) ", run("perf-fnmetric", "--help").stdout, re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def prefix():
+    with tempfile.TemporaryDirectory(prefix="fnmetric ") as directory:
+        Path(directory).chmod(0o755)
+        make("install", f"prefix={directory}", timeout=600)
+        yield Path(directory)
+
+
+@pytest.fixture
+def installed(prefix):
+    """An environment in which only the installed program can be found."""
+    return {"PATH": f"{prefix}/bin:/usr/bin:/bin", "MANPAGER": "cat", "MANWIDTH": "100"}
+
+
+def test_stat_works_for_an_ordinary_user(user, installed):
+    (user.home / "perf-fnmetric").unlink()
+    workload = ("perf-fnmetric", "check", "--workload", "divide", "--time", "0.3")
+    assert "workload_divide" in user.perf("fnmetric", "stat", *workload, env=installed).stdout
+
+
+def test_help_opens_the_manual(perf, installed):
+    manual = perf("fnmetric", "--help", env=installed).stdout
+    assert re.search(r"perf-fnmetric . show why each function is slow", manual)
+
+
+def test_each_command_has_a_page_with_all_its_options(run, installed):
+    overview = run("man", "perf-fnmetric", env=installed).stdout
+    missing = []
+    for command in commands(run):
+        assert re.search(rf"^ +{command}\b", overview, re.MULTILINE)
+        page = run("man", "--warnings", "--nh", f"perf-fnmetric-{command}", env=installed)
+        assert page.stderr == ""
+        if command != "stat":  # whose page refers to those of record and report
+            usage = run("perf-fnmetric", command, "--usage").stdout
+            options = set(re.findall(r"\[(--[\w-]+)", usage)) - {"--help", "--usage"}
+            missing += [f"{command} {option}" for option in options if option not in page.stdout]
+    assert missing == []
+
+
+def test_a_program_samples_with_the_library(run, prefix, perf_event):
+    environment = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
+    flags = run("pkg-config", "--cflags", "--libs", "perf-altperiod", env=environment).stdout
+    source = paths.ROOT / "Documentation" / "examples" / "count-windows.c"
+    run("cc", "-Wall", "-Wextra", "-Werror", "-o", "example", source, *shlex.split(flags))
+    assert int(run("./example").stdout.split()[0]) > 10
+
+
+@pytest.mark.parametrize(
+    ("line", "expected", "unexpected"),
+    [
+        ("perf fnmetric re", {"record", "report"}, {"stat"}),
+        ("perf fnmetric report --so", {"--sort"}, {"--stdio"}),
+        ("perf-fnmetric check --", {"--time", "--workload"}, {"--sort"}),
+        ("perf fn", {"fnmetric"}, {"record"}),
+        ("perf rec", {"record"}, {"fnmetric"}),
+    ],
+)
+def test_completion(run, prefix, installed, line, expected, unexpected):
+    script = f"""
+        source /usr/share/bash-completion/bash_completion
+        source '{prefix}/etc/bash_completion.d/perf-fnmetric'
+        COMP_LINE='{line}' COMP_POINT={len(line)} COMP_WORDS=({line})
+        COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+        $(complete -p "$COMP_WORDS" | sed 's/.*-F //')
+        echo "${{COMPREPLY[@]}}"
+    """
+    offered = set(run("bash", "-c", script, env=installed).stdout.split())
+    assert expected <= offered
+    assert not unexpected & offered
+
+
+def test_destdir_gets_everything_and_uninstall_removes_it(tmp_path):
+    places = (f"DESTDIR={tmp_path}", "prefix=/opt/tools")
+    make("install", *places, timeout=600)
+    files = files_under(tmp_path)
+    assert {"opt/tools/bin/perf-fnmetric", "opt/tools/share/man/man1/perf-fnmetric.1"} <= files
+    assert all(name.startswith("opt/tools/") for name in files)
+    assert str(tmp_path) not in (tmp_path / "opt/tools/lib/pkgconfig/perf-altperiod.pc").read_text()
+
+    (tmp_path / "opt/tools/bin/other").touch()
+    make("uninstall", *places)
+    assert files_under(tmp_path) == {"opt/tools/bin/other"}
+    assert not [*tmp_path.rglob("perf-altperiod"), *tmp_path.rglob("perf-fnmetric")]
+
+
+@pytest.fixture(scope="module")
+def package():
+    if not shutil.which("dpkg-deb"):
+        pytest.skip("needs dpkg")
+    make("deb", timeout=600)
+    return max(paths.PLAIN_BUILD.glob("perf-fnmetric_*.deb"), key=lambda path: path.stat().st_mtime)
+
+
+def test_package_depends_on_perf_and_on_each_library_it_loads(run, package, tmp_path):
+    depends = run("dpkg-deb", "--field", package, "Depends").stdout
+    named = {entry.split()[0] for entry in depends.split(",")}
+    run("dpkg-deb", "--extract", package, "root")
+    dynamic = run("readelf", "--dynamic", tmp_path / "root/usr/bin/perf-fnmetric").stdout
+    libraries = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
+    assert libraries
+    assert "linux-perf" in named
+    for library in libraries:
+        owners = re.findall(r"^[^:]+", run("dpkg", "--search", f"*/{library}").stdout, re.MULTILINE)
+        assert named & set(owners), library
+
+
+def test_package_puts_the_script_on_perfs_exec_path(run, perf, package, tmp_path):
+    run("dpkg-deb", "--extract", package, "root")
+    exec_path = tmp_path / "root" / perf("--exec-path").stdout.strip().lstrip("/")
+    assert "fnmetric" in perf("script", "--list", env={"PERF_EXEC_PATH": str(exec_path)}).stdout
+
+
+def test_stripped_program_checks_itself(user, package):
+    user.run("dpkg-deb", "--extract", user.copy(package), "root")
+    result = user.run(user.home / "root/usr/bin/perf-fnmetric", "check", "-t", "0.3", status=None)
+    assert re.search(r"^ *workload_\w+ .* (windows|ratio) ", result.stdout, re.MULTILINE)
+
+
+def test_builds_with_clang(run, tmp_path):
+    make(f"BUILD={tmp_path}", "CC=clang", "CFLAGS=-O0", "LTO=", timeout=600)
+    assert run(tmp_path / "perf-fnmetric", "--version").stdout.startswith("perf fnmetric ")
+
+
+def test_missing_libraries_are_named_and_not_installed(tmp_path):
+    result = make(f"BUILD={tmp_path}", env={"PKG_CONFIG_LIBDIR": "/nonexistent"}, status=2)
+    assert "libdw-dev" in result.stdout
+    assert "packages/install.sh build" in result.stdout
