@@ -42,7 +42,7 @@ static int sample(pid_t child, struct target *target, struct error *err)
 	CLEANUP(plan__free_at_exit)
 	struct plan *plan = plan__new(&(struct plan_request){ 0 }, &bad_request, err);
 	CLEANUP(sampler__free_at_exit) struct sampler *sampler = NULL;
-	struct tally tally;
+	struct recording_tally tally;
 
 	*array__add(&target->processes.ids) = child;
 	sampler = plan ? sampler__new(plan, target, &output, err) : NULL;
