@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "cmd/commands.h"
+#include "cmd/destination.h"
+#include "cmd/message.h"
+#include "cmd/session.h"
+#include "util/analysis/execution-view.h"
+#include "util/base/text.h"
+#include "util/output/llvm-profile.h"
+#include "util/symbols/named-binary.h"
+#include "util/symbols/source.h"
+
+enum {
+	/* With fewer, most lines that ran have no sample, and the compiler takes them for cold. */
+	FEW_SAMPLES = 10000,
+};
+
+struct export_options {
+	struct session_options session;
+	ARRAY(const char *) inputs;
+	const char *output;
+};
+
+struct export {
+	struct execution execution;
+	struct llvm_profile profile;
+	struct session *session; /* of the latest recording, whose machine knows the binary */
+	u32 object;
+	u64 branch_stacks, plain_samples;
+};
+
+static const char *const basis_texts[] = {
+	[BASIS_BRANCHES] = "branch stacks",
+	[BASIS_INSTRUCTIONS] = "samples of instructions",
+	[BASIS_CYCLES_BY_CPI] = "samples of cycles, weighed by each function's CPI",
+	[BASIS_TIME] = "samples of time, which overcount slow code",
+	[BASIS_OTHER] = "samples of an event that is neither instructions nor time, which makes "
+			"a poor profile",
+};
+
+static void export__release(struct export *export)
+{
+	execution__release(&export->execution);
+	llvm_profile__release(&export->profile);
+	session__free(export->session);
+}
+
+static int add_recording(struct export *export, const struct session_options *options,
+			 struct error *err)
+{
+	CLEANUP(execution_view__release) struct execution_view view;
+	struct view *views[] = { &view.view };
+	const struct session *session;
+	const char *warning;
+
+	execution_view__init(&view);
+	session__free(export->session);
+	session = export->session = session__run(options, views, ARRAY_SIZE(views), err);
+	if (!session)
+		return -1;
+	/* The table's other warnings are about metrics and objects that the profile leaves out. */
+	for (size_t i = 0; (warning = reader__warning(session->reader, i)); i++)
+		message__notice("%s", warning);
+	if (machine__find_named_binary(session->machine, &export->object, err) ||
+	    machine__require_lines(session->machine, export->object, err) ||
+	    execution_view__finish(&view, session->machine, export->object, &export->execution, err)) {
+		struct error cause = *err;
+
+		return error__set(err, "%s: %s", session->input, cause.message);
+	}
+	message__notice("%s: %" PRIu64 " %s", session->input, view.samples, basis_texts[view.basis]);
+	*(view.basis == BASIS_BRANCHES ? &export->branch_stacks : &export->plain_samples) +=
+		view.samples;
+	return 0;
+}
+
+static void print_advice(const struct export *export, const char *output)
+{
+	bool to_stdout = !strcmp(output, "-");
+	AUTO_FREE char *whole = to_stdout ? xstrdup("PROFILE") : realpath(output, NULL);
+	AUTO_FREE char *path = text__shell_word(whole ?: output);
+	FILE *out = to_stdout ? stderr : stdout;
+
+	if (!export->branch_stacks && export->plain_samples < FEW_SAMPLES)
+		message__notice("That is few samples for a profile. Record for longer, or merge "
+				"several runs with more -i.");
+	fprintf(out, "Wrote the profile of %u function%s. Add to clang's flags:\n\n",
+		export->profile.nr_functions, export->profile.nr_functions == 1 ? "" : "s");
+	fprintf(out, "  -g -fdebug-info-for-profiling -fprofile-sample-use=%s%s%s\n", path,
+		export->plain_samples ? " -mllvm -sample-profile-use-profi" : "",
+		export->profile.flow_sensitive ? " -mllvm -enable-fs-discriminator -mllvm -profile-isfs"
+					       : "");
+}
+
+static int run_export(struct export_options *options, struct error *err)
+{
+	CLEANUP(export__release) struct export export = { 0 };
+	struct destination destination;
+
+	array__for_each (input, &options->inputs) {
+		options->session.input = *input;
+		if (add_recording(&export, &options->session, err))
+			return -1;
+	}
+	execution__finish(&export.execution);
+	if (llvm_profile__build(&export.profile, &export.execution, export.session->machine,
+				export.object, err) ||
+	    destination__open(&destination, options->output, false, err))
+		return -1;
+	llvm_profile__write(&export.profile, destination.stream);
+	if (destination__close(&destination, err))
+		return -1;
+	print_advice(&export, options->output);
+	return 0;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static error_t complete_options(struct export_options *options)
+{
+	struct symbol_options *symbols = &options->session.symbols;
+	struct error err;
+
+	symbols->binary = symbols->binary ?: symbols->guest_vmlinux ?: symbols->vmlinux;
+	if (!symbols->binary) {
+		error__set(&err, "a profile is for one binary.\nName it with --binary FILE.");
+		return message__bad_option(&err);
+	}
+	if (is_same_file(options->output, symbols->binary)) {
+		error__set(&err, "%s is the binary itself.\nName another file with -o.",
+			   options->output);
+		return message__bad_option(&err);
+	}
+	/* A NULL input is the session's default. */
+	array__extend(&options->inputs, 1);
+	return 0;
+}
+
+enum {
+	OPTION_FORMAT = 0x100
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+	struct export_options *options = state->input;
+	struct error err;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = state->child_inputs[1] = &options->session;
+		return 0;
+	case 'i':
+		*array__add(&options->inputs) = argument;
+		return 0;
+	case 'b':
+		options->session.symbols.binary = argument;
+		return 0;
+	case 'o':
+		options->output = argument;
+		return 0;
+	case OPTION_FORMAT:
+		if (!strcasecmp(text__trim(argument), "llvm"))
+			return 0;
+		error__set(&err, "there is no format '%s'.\nThe only one is llvm.", argument);
+		return message__bad_option(&err);
+	case ARGP_KEY_ARG:
+		error__set(&err,
+			   "export takes no argument '%s'.\n"
+			   "Name each recording with -i, and the program with --binary.",
+			   argument);
+		return message__bad_option(&err);
+	case ARGP_KEY_END:
+		return complete_options(options);
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+int cmd_export(int argc, char **argv)
+{
+	static const struct argp_option own_options[] = {
+		{ "input", 'i', "FILE", 0, "A recording; several merge (default: perf.data)", 0 },
+		{ "binary", 'b', "FILE", 0, "The program, library or vmlinux to profile", 0 },
+		{ "output", 'o', "FILE", 0, "The profile (default: perf.prof)", 0 },
+		{ "format", OPTION_FORMAT, "FORMAT", 0, "llvm: a sample profile for clang", 0 },
+		{ 0 },
+	};
+	static const struct argp_child children[] = { { .argp = &session_filter_argp },
+						      { .argp = &session_symbols_argp },
+						      { 0 } };
+	static const struct argp argp = {
+		.options = own_options,
+		.parser = parse_option,
+		.doc = "Write a profile of one binary for profile-guided optimization.",
+		.children = children,
+	};
+	struct export_options options = { .output = "perf.prof" };
+	int status = EXIT_USAGE;
+	struct error err;
+
+	if (!argp_parse(&argp, argc, argv, 0, NULL, &options))
+		status = run_export(&options, &err) ? message__failure(&err) : EXIT_SUCCESS;
+	session_options__release(&options.session);
+	array__release(&options.inputs);
+	return status;
+}
