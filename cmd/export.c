@@ -78,11 +78,24 @@ static int add_recording(struct export *export, const struct session_options *op
 	return 0;
 }
 
+/* The flags are there to be pasted into a shell. */
+static char *shell_word(const char *path)
+{
+	AUTO_FREE char *text = text__printable(path);
+	char *word = xcalloc(strlen(text) + 1, 2), *end = word;
+
+	for (const char *at = text; *at; *end++ = *at++) {
+		if (strchr(" !\"#$&'()*;<>?[\\]^`{|}~", *at))
+			*end++ = '\\';
+	}
+	return word;
+}
+
 static void print_advice(const struct export *export, const char *output)
 {
 	bool to_stdout = !strcmp(output, "-");
 	AUTO_FREE char *whole = to_stdout ? xstrdup("PROFILE") : realpath(output, NULL);
-	AUTO_FREE char *path = text__shell_word(whole ?: output);
+	AUTO_FREE char *path = shell_word(whole ?: output);
 	FILE *out = to_stdout ? stderr : stdout;
 
 	if (!export->branch_stacks && export->plain_samples < FEW_SAMPLES)

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # usage: packages/fetch.sh libperf DIR | arm64-root DIR PACKAGE... | arm64-kernel DIR PACKAGE |
-#                          source DIR PACKAGE
+#                          source DIR PACKAGE | program DIR SOURCE-PACKAGE
 #
 # Unpacks Debian packages into DIR. apt runs with the system's sources and a state of its own, so
 # this needs no privilege, installs nothing, and leaves dpkg's architectures alone.
@@ -61,6 +61,20 @@ fetch_libperf() {
 	tar -xf "$(find "$work/usr" -type f)" -C "$work/tree" --strip-components=1 \
 		--wildcards --no-wildcards-match-slash '*/tools/'{arch,build,include,lib,scripts} \
 		'*/scripts' '*/include/uapi'
+}
+
+# Minimal systems list no source archives; they lie in the same place as the binary ones.
+fetch_program() {
+	echo "Downloading the source of $1" >&2
+	open_archive "$(dpkg --print-architecture)"
+	# shellcheck disable=SC2016
+	apt-get "${options[@]}" indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' \
+		'Origin: Debian' | sort -u >"$work/sources.list"
+	options+=(-o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-)
+	apt-get "${options[@]}" update
+	(cd "$work/archives" && apt-get "${options[@]}" source --download-only "$1" >&2)
+	rmdir "$work/tree"
+	dpkg-source --no-check --extract "$work"/archives/*.dsc "$work/tree" >&2
 }
 
 fetch_root() {

@@ -125,7 +125,7 @@ def remapped_rings(nr_rings, nr_epochs, per_epoch, padding=0):
     time = 0
     for epoch in range(nr_epochs):
         time += 1
-        generator.choice(rings).append((time, EVENT.mapping(f"/{epoch}.so", BASE, 4096, time)))
+        generator.choice(rings).append((time, EVENT.mapping(f"/{epoch}.so", BASE, 4096, time=time)))
         for _ in range(per_epoch):
             time += 1
             generator.choice(rings).append((time, EVENT.sample(BASE, time, bytes(padding))))
@@ -177,8 +177,8 @@ def test_directory_merges_its_files(fnmetric, tmp_path):
     ids=["no times", "times in samples only"],
 )
 def test_without_times_the_file_gives_the_order(read, event):
-    records = [event.mapping("/a", BASE, 9, 0), event.sample(BASE, 5)]
-    records += [event.mapping("/b", BASE, 9, 0), event.sample(BASE, 6), event.sample(BASE, 7)]
+    records = [event.mapping("/a", BASE, 9, time=0), event.sample(BASE, 5)]
+    records += [event.mapping("/b", BASE, 9, time=0), event.sample(BASE, 6), event.sample(BASE, 7)]
     assert by_object(read(as_file([event], records))) == {"a": 1, "b": 2}
 
 
@@ -234,7 +234,7 @@ def test_deferred_call_chains_join_their_samples(read):
     def user_part(time, tid, cookie, address):
         return event.other(22, struct.pack("<QQQ", cookie, 1, address), time, tid)
 
-    records = [event.mapping("/a", BASE, 4096, 1), event.mapping("/b", 2 * BASE, 4096, 1)]
+    records = [event.mapping("/a", BASE, 4096, time=1), event.mapping("/b", 2 * BASE, 4096, time=1)]
     records += [sample(2, 1, 10), sample(3, 2, 20), sample(4, 1, 10), sample(5, 3, 30)]
     records += [user_part(6, 2, 20, 2 * BASE + 9), user_part(7, 1, 10, BASE + 9), sample(8, 1, 11)]
     report = read(as_file([event], records), "--children", "--sort", "dso")

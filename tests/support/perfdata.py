@@ -2,7 +2,9 @@
 """perf.data built record by record, for what no recorder at hand will write."""
 
 import struct
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 IP, TID, TIME, READ, CALLCHAIN, PERIOD, BRANCH_STACK = 1, 2, 4, 16, 32, 256, 2048
 IDENTIFIER = 1 << 16
@@ -13,28 +15,28 @@ ATTR_SIZE = 128
 HEADER_SIZE = 104
 
 
-def words(*values):
+def words(*values: int) -> bytes:
     return struct.pack(f"<{len(values)}Q", *values)
 
 
-def padded(text):
+def padded(text: str | Path) -> bytes:
     raw = str(text).encode()
     return raw.ljust(len(raw) // 8 * 8 + 8, b"\0")
 
 
-def string(text):
+def string(text: str) -> bytes:
     return struct.pack("<I", len(padded(text))) + padded(text)
 
 
-def record(kind, body=b"", misc=0):
+def record(kind: int, body: bytes = b"", misc: int = 0) -> bytes:
     return struct.pack("<IHH", kind, misc, len(body) + 8) + body
 
 
 ROUND = record(68)
 
 
-def build_id_entry(path, build_id, misc=USER):
-    return record(67, struct.pack("<i20sB3x", -1, build_id, len(build_id)) + padded(path), misc)
+def build_id_entry(path: Path, build_id: bytes) -> bytes:
+    return record(67, struct.pack("<i20sB3x", -1, build_id, len(build_id)) + padded(path), USER)
 
 
 @dataclass(frozen=True)
@@ -47,38 +49,40 @@ class Event:
     config: int = 0
     fields: int = IDENTIFIER | IP | TID | TIME
     period: int = 1000
+    read_format: int = 0
     branch_filter: int = 0
     sample_id_all: bool = True
 
-    def attr(self, size=ATTR_SIZE):
+    def attr(self, size: int = ATTR_SIZE) -> bytes:
         flags = self.sample_id_all << 18
         start = struct.pack("<II", self.type, size)
-        start += words(self.config, self.period, self.fields, 0, flags, 0, 0, 0, self.branch_filter)
+        start += words(self.config, self.period, self.fields, self.read_format, flags)
+        start += words(0, 0, 0, self.branch_filter)
         return start.ljust(size, b"\0")[:size]
 
-    def _fields(self, *pairs):
+    def _fields(self, *pairs: tuple[int, int]) -> bytes:
         return words(*(value for field, value in pairs if self.fields & field))
 
-    def sample(self, ip, time, tail=b"", tid=PID, misc=USER):
+    def sample(self, ip: int, time: int, tail: bytes = b"", tid: int = PID, misc: int = USER) -> bytes:
         task = tid << 32 | PID
         head = self._fields((IDENTIFIER, self.id), (IP, ip), (TID, task), (TIME, time))
         return record(9, head + self._fields((PERIOD, self.period)) + tail, misc)
 
-    def other(self, kind, body, time, tid=PID, misc=USER):
+    def other(self, kind: int, body: bytes, time: int, tid: int = PID) -> bytes:
         trailer = self._fields((TID, tid << 32 | PID), (TIME, time), (IDENTIFIER, self.id))
-        return record(kind, body + trailer * self.sample_id_all, misc)
+        return record(kind, body + trailer * self.sample_id_all, USER)
 
-    def mapping(self, path, start, size, time, offset=0, pid=PID, misc=USER):
-        body = struct.pack("<ii", pid, pid) + words(start, size, offset) + padded(path)
-        return self.other(1, body, time, misc=misc)
+    def mapping(self, path: str, start: int, size: int, offset: int = 0, *, time: int) -> bytes:
+        body = struct.pack("<ii", PID, PID) + words(start, size, offset, 0, 0, 0)
+        return self.other(10, body + struct.pack("<II", 5, 2) + padded(path), time)
 
 
-def descriptions(events):
+def descriptions(events: Sequence[Event]) -> bytes:
     entries = (e.attr() + struct.pack("<I", 1) + string(e.name) + words(e.id) for e in events)
     return struct.pack("<II", len(events), ATTR_SIZE) + b"".join(entries)
 
 
-def file_start(events, data_size, features=(), attr_size=ATTR_SIZE):
+def file_start(events: Sequence[Event], data_size: int, features: Iterable[int] = (), attr_size: int = ATTR_SIZE) -> bytes:
     """All of a file that comes before its records."""
     attrs_at = HEADER_SIZE + 8 * len(events)
     attrs = b"".join(
@@ -90,7 +94,7 @@ def file_start(events, data_size, features=(), attr_size=ATTR_SIZE):
     return header + words(*(event.id for event in events)) + attrs
 
 
-def as_file(events, records, features=None, attr_size=ATTR_SIZE):
+def as_file(events: Sequence[Event], records: Iterable[bytes], features: Mapping[int, bytes] | None = None, attr_size: int = ATTR_SIZE) -> bytes:
     data = b"".join(records)
     features = dict(sorted({12: descriptions(events), **(features or {})}.items()))
     body = file_start(events, len(data), features, attr_size) + data
@@ -101,12 +105,12 @@ def as_file(events, records, features=None, attr_size=ATTR_SIZE):
     return body + b"".join(features.values())
 
 
-def as_pipe(events, records):
+def as_pipe(events: Sequence[Event], records: Iterable[bytes]) -> bytes:
     attrs = (record(64, event.attr() + words(event.id)) for event in events)
     return b"PERFILE2" + words(16) + b"".join(attrs) + b"".join(records)
 
 
-def compressed(data, piece, kind=81):
+def compressed(data: bytes, piece: int, kind: int = 81) -> Iterator[bytes]:
     """Records that hold `data` as one endless zstd frame, in stored blocks of `piece` bytes."""
     start = b"\x28\xb5\x2f\xfd\x00\x58"
     for at in range(0, len(data), piece):

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/symbols/build-id.h"
+#include "util/symbols/elf-symbols.h"
 #include "util/symbols/machine-private.h"
 
 bool machine__is_named_binary(const struct machine *machine, u32 object)
@@ -54,4 +55,9 @@ int machine__find_named_binary(const struct machine *machine, u32 *object, struc
 			  "the recording has no samples in %s, nor in any file with its build id.\n"
 			  "See which files it has with 'perf fnmetric report --sort dso'.",
 			  named->path);
+}
+
+bool machine__named_binary_has(const struct machine *machine, const char *symbol)
+{
+	return elf_symbols__value(machine->named_binary, symbol) != 0;
 }

@@ -12,3 +12,6 @@ bool machine__is_named_binary(const struct machine *machine, u32 object);
  * recording has another build of it or none. Returns the object's number in `object`.
  */
 int machine__find_named_binary(const struct machine *machine, u32 *object, struct error *err);
+
+/* Whether its symbol table has this name, for code or data. */
+bool machine__named_binary_has(const struct machine *machine, const char *symbol);
