@@ -63,7 +63,8 @@ fetch_libperf() {
 		'*/scripts' '*/include/uapi'
 }
 
-# Minimal systems list no source archives; they lie in the same place as the binary ones.
+# Leaves out the patches, which may need a Debian build. Minimal systems list no source archives,
+# but those lie in the same place as the binary ones.
 fetch_program() {
 	echo "Downloading the source of $1" >&2
 	open_archive "$(dpkg --print-architecture)"
@@ -74,7 +75,7 @@ fetch_program() {
 	apt-get "${options[@]}" update
 	(cd "$work/archives" && apt-get "${options[@]}" source --download-only "$1" >&2)
 	rmdir "$work/tree"
-	dpkg-source --no-check --extract "$work"/archives/*.dsc "$work/tree" >&2
+	dpkg-source --no-check --skip-patches --extract "$work"/archives/*.dsc "$work/tree" >&2
 }
 
 fetch_root() {

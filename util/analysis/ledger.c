@@ -11,7 +11,7 @@ void ledger__release(struct ledger *ledger)
 	arena__release(&ledger->arena);
 }
 
-struct bin *ledger__add_bin(struct ledger *ledger, u32 account, u32 number)
+static u32 add_bin(struct ledger *ledger, u32 account, u32 number)
 {
 	size_t sums = 2 * moments__size(ledger->nr) * sizeof(double);
 	struct bin *bin = arena__alloc(&ledger->arena, sizeof(*bin) + sums);
@@ -22,9 +22,68 @@ struct bin *ledger__add_bin(struct ledger *ledger, u32 account, u32 number)
 	bin->number = number;
 	bin->longer = *link;
 	*link = bin;
-	hashmap__add_u64(&ledger->numbers, (u64)account * NR_BINS + number);
 	*array__add(&ledger->bins) = bin;
-	return bin;
+	return hashmap__add_u64(&ledger->numbers, (u64)account * NR_BINS + number);
+}
+
+/* Inlined with a constant `nr`, it has no loops left. */
+static inline __attribute__((always_inline)) void add_moments(double *restrict sum, u32 nr,
+							      const double *restrict counts)
+{
+	*sum++ += 1;
+#pragma GCC unroll 4
+	for (u32 i = 0; i < nr; i++)
+		*sum++ += counts[i];
+#pragma GCC unroll 4
+	for (u32 i = 0; i < nr; i++) {
+#pragma GCC unroll 4
+		for (u32 j = 0; j <= i; j++)
+			*sum++ += counts[i] * counts[j];
+	}
+}
+
+static double *sums_of(struct bin *bin, u32 nr, const struct posting *posting)
+{
+	return bin->sums + (posting->side == LEAVING) * moments__size(nr);
+}
+
+static void enter(struct bin *bin, u32 nr, const struct posting *posting)
+{
+	if (posting->echoes) {
+		for (u32 i = 0; i < ECHOES; i++)
+			bin->echoes[i] += i < posting->echoes;
+	} else if (nr == 4) {
+		add_moments(sums_of(bin, 4, posting), 4, posting->counts);
+	} else {
+		add_moments(sums_of(bin, nr, posting), nr, posting->counts);
+	}
+}
+
+/* Each loop is one step of every look-up, so that their cache misses overlap. */
+void ledger__flush(struct ledger *ledger)
+{
+	const struct posting *postings = ledger->postings;
+	u32 count = ledger->nr_postings, indices[POSTINGS_MAX];
+
+	for (u32 i = 0; i < count; i++)
+		hashmap__prefetch_u64(&ledger->numbers, postings[i].key);
+	for (u32 i = 0; i < count; i++) {
+		u64 key = postings[i].key;
+
+		indices[i] = hashmap__find_u64(&ledger->numbers, key);
+		if (unlikely(indices[i] == NO_INDEX))
+			indices[i] = add_bin(ledger, key / NR_BINS, key % NR_BINS);
+		__builtin_prefetch(&ledger->bins.items[indices[i]]);
+	}
+	for (u32 i = 0; i < count; i++) {
+		const double *sums = sums_of(ledger->bins.items[indices[i]], ledger->nr, &postings[i]);
+
+		for (size_t at = 0; at < 3; at++)
+			__builtin_prefetch(sums + at * 7, 1);
+	}
+	for (u32 i = 0; i < count; i++)
+		enter(ledger->bins.items[indices[i]], ledger->nr, &postings[i]);
+	ledger->nr_postings = 0;
 }
 
 static double bin_sum(const struct bin *bin, u32 nr, enum side side, size_t which)

@@ -9,7 +9,8 @@
 
 enum {
 	NR_BINS = 128,
-	ECHOES = 3
+	ECHOES = 3,
+	POSTINGS_MAX = 64,
 };
 
 /* Sums over windows: of 1, of each count, then of each product count[i] * count[j] with j <= i. */
@@ -34,6 +35,17 @@ struct bin {
 	double sums[]; /* the moments of those that stay, then of those that leave */
 };
 
+/*
+ * A window or an echo on its way to a bin. The bins of a large program do not fit in the cache, so
+ * they are fetched many at a time.
+ */
+struct posting {
+	u64 key;
+	u32 echoes; /* 0 for a window */
+	u32 side;
+	double counts[GROUP_MAX];
+};
+
 /* Set `nr` in a zeroed one. */
 struct ledger {
 	u32 nr;
@@ -41,6 +53,8 @@ struct ledger {
 	ARRAY(struct bin *) bins;
 	ARRAY(struct bin *) shortest; /* per account */
 	struct arena arena;
+	u32 nr_postings;
+	struct posting postings[POSTINGS_MAX];
 };
 
 /* The bins that are numbered from `first` to `last`. */
@@ -58,7 +72,19 @@ enum side {
 
 void ledger__release(struct ledger *ledger);
 
-struct bin *ledger__add_bin(struct ledger *ledger, u32 account, u32 number);
+/* Enters the postings that wait. Call it before reading the bins. */
+void ledger__flush(struct ledger *ledger);
+
+static inline struct posting *ledger__post(struct ledger *ledger, u32 account, u32 number)
+{
+	struct posting *posting;
+
+	if (unlikely(ledger->nr_postings == POSTINGS_MAX))
+		ledger__flush(ledger);
+	posting = &ledger->postings[ledger->nr_postings++];
+	posting->key = (u64)account * NR_BINS + number;
+	return posting;
+}
 
 static inline u32 bin__number(u64 length)
 {
@@ -67,12 +93,23 @@ static inline u32 bin__number(u64 length)
 	return 2 * octave + (length >> (octave - 1) & 1);
 }
 
-static inline struct bin *ledger__bin(struct ledger *ledger, u32 account, u32 number)
+/* Adds a window that starts in the account. `number` is its bin's, and it has `nr` deltas. */
+static inline void ledger__add_window(struct ledger *ledger, u32 account, u32 number, bool stays,
+				      const u64 *deltas)
 {
-	u32 index = hashmap__find_u64(&ledger->numbers, (u64)account * NR_BINS + number);
+	struct posting *posting = ledger__post(ledger, account, number);
 
-	return likely(index != NO_INDEX) ? ledger->bins.items[index]
-					 : ledger__add_bin(ledger, account, number);
+	posting->side = stays ? STAYING : LEAVING;
+	posting->echoes = 0;
+	for (u32 i = 0; i < ledger->nr; i++)
+		posting->counts[i] = (double)(s64)deltas[i];
+}
+
+/* Notes a window that came in from elsewhere, and counts it in the first `depth` echoes. */
+static inline void ledger__add_echo(struct ledger *ledger, u32 account, u32 number, u32 depth)
+{
+	if (depth)
+		ledger__post(ledger, account, number)->echoes = depth;
 }
 
 /* The account's bins are listed from here, shortest first. */
@@ -84,19 +121,6 @@ static inline const struct bin *ledger__shortest(const struct ledger *ledger, u3
 static inline size_t moments__size(u32 nr)
 {
 	return 1 + nr + nr * (nr + 1) / 2;
-}
-
-static inline void bin__add(struct bin *bin, u32 nr, bool stays, const double *counts)
-{
-	double *sum = bin->sums + (stays ? 0 : moments__size(nr));
-
-	*sum++ += 1;
-	for (u32 i = 0; i < nr; i++)
-		*sum++ += counts[i];
-	for (u32 i = 0; i < nr; i++) {
-		for (u32 j = 0; j <= i; j++)
-			*sum++ += counts[i] * counts[j];
-	}
 }
 
 double bin__windows(const struct bin *bin, u32 nr, enum side side);

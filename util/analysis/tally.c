@@ -65,20 +65,24 @@ static void remember_end(struct ends *ends, u32 end)
 }
 
 static void add_by_function(struct group_tally *sums, u32 from, u32 to, u32 number,
-			    const double *counts)
+			    const u64 *deltas)
 {
 	struct ends *ends = array__at(&sums->ends_of_function, from);
-	struct ledger *ledger = &sums->functions;
+	u32 depth = 0, unbroken = from != to;
 
-	bin__add(ledger__bin(ledger, from, number), ledger->nr, from == to, counts);
-	for (int i = 0; from != to && i < ECHOES && ends->at[i] == to + 1; i++)
-		ledger__bin(ledger, to, number)->echoes[i]++;
+	ledger__add_window(&sums->functions, from, number, from == to, deltas);
+	/* Whether a window stays is a toss-up, which a branch would keep mispredicting. */
+	for (int i = 0; i < ECHOES; i++) {
+		unbroken &= ends->at[i] == to + 1;
+		depth += unbroken;
+	}
+	ledger__add_echo(&sums->functions, to, number, depth);
 	remember_end(ends, to);
 }
 
 /* Returns whether the window stays in any row. */
 static bool add_by_row(struct tally *tally, struct group_tally *sums, u32 start, u32 end,
-		       u32 number, const double *counts)
+		       u32 number, const u64 *deltas)
 {
 	struct ledger *ledger = &sums->rows;
 	const struct place *from = tally__place(tally, start), *to = tally__place(tally, end);
@@ -89,16 +93,16 @@ static bool add_by_row(struct tally *tally, struct group_tally *sums, u32 start,
 	for (u32 i = 0; i < from->nr_rows; i++) {
 		bool stays = i >= from->nr_rows - shared || has_row(to, from->rows[i]);
 
-		bin__add(ledger__bin(ledger, from->rows[i], number), ledger->nr, stays, counts);
+		ledger__add_window(ledger, from->rows[i], number, stays, deltas);
 		used |= stays;
 	}
 	for (u32 i = 0; i < to->nr_rows - shared; i++) {
-		u32 row = to->rows[i];
+		u32 row = to->rows[i], depth = 0;
 
-		for (int n = 0; n < ECHOES && ends->at[n] && !has_row(from, row) &&
-				has_row(tally__place(tally, ends->at[n] - 1), row);
-		     n++)
-			ledger__bin(ledger, row, number)->echoes[n]++;
+		while (depth < ECHOES && ends->at[depth] && !has_row(from, row) &&
+		       has_row(tally__place(tally, ends->at[depth] - 1), row))
+			depth++;
+		ledger__add_echo(ledger, row, number, depth);
 	}
 	remember_end(ends, end);
 	return used;
@@ -109,7 +113,6 @@ static enum verdict add_window(struct tally *tally, struct group_tally *sums,
 {
 	u32 nr = window->group->nr, number = bin__number(window->deltas[0]);
 	const struct place *from;
-	double counts[GROUP_MAX];
 
 	if (window->verdict != VERDICT_USED) {
 		if (window->verdict == VERDICT_MERGED)
@@ -117,15 +120,13 @@ static enum verdict add_window(struct tally *tally, struct group_tally *sums,
 		return window->verdict;
 	}
 	sums->functions.nr = sums->rows.nr = nr;
-	for (u32 i = 0; i < nr; i++)
-		counts[i] = (double)(s64)window->deltas[i];
 	if (tally->by_function) {
-		add_by_function(sums, start, end, number, counts);
+		add_by_function(sums, start, end, number, window->deltas);
 		return start == end ? VERDICT_USED : VERDICT_FUNCTION;
 	}
 	from = tally__place(tally, start);
-	add_by_function(sums, from->function, tally__place(tally, end)->function, number, counts);
-	if (add_by_row(tally, sums, start, end, number, counts))
+	add_by_function(sums, from->function, tally__place(tally, end)->function, number, window->deltas);
+	if (add_by_row(tally, sums, start, end, number, window->deltas))
 		return VERDICT_USED;
 	return from->nr_rows ? VERDICT_FUNCTION : VERDICT_FILTERED;
 }
@@ -171,6 +172,8 @@ u32 tally__finish(struct tally *tally, size_t nr_events, const struct pairing *p
 		struct group_tally *sums = &tally->groups.items[i];
 
 		sums->functions.nr = sums->rows.nr = pairing->groups.items[i]->nr;
+		ledger__flush(&sums->functions);
+		ledger__flush(&sums->rows);
 	}
 	array__for_each (hits, &tally->events) {
 		for (u32 f = tally->places.count; tally->by_function && f < hits->of_place.count;

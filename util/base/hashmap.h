@@ -43,6 +43,13 @@ static inline u32 hashmap__find_u64(const struct hashmap *map, u64 key)
 	}
 }
 
+/* Starts to fetch what a look-up of the key will need. */
+static inline void hashmap__prefetch_u64(const struct hashmap *map, u64 key)
+{
+	if (map->slots)
+		__builtin_prefetch(&map->slots[hashmap__home(map, key)]);
+}
+
 /* For a key known to be absent. */
 u32 hashmap__add_u64(struct hashmap *map, u64 key);
 
