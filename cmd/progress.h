@@ -16,9 +16,9 @@ void progress__update(struct progress *progress);
 /* Wipes the line. */
 void progress__end(struct progress *progress);
 
-/* Once per record. */
+/* Once per record or run of samples. */
 static inline void progress__tick(struct progress *progress)
 {
-	if (unlikely(++progress->ticks % 1024 == 0) && progress->wanted)
+	if (unlikely(++progress->ticks % 64 == 0) && progress->wanted)
 		progress__update(progress);
 }

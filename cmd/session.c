@@ -8,6 +8,10 @@
 #include "cmd/progress.h"
 #include "util/analysis/tabulate.h"
 
+enum {
+	RUN_MAX = 32 /* samples that are taken together */
+};
+
 struct pass {
 	struct session *session;
 	const struct session_options *options;
@@ -48,22 +52,32 @@ static void drop_needless_views(struct pass *pass)
 	pass->tallies.count = kept;
 }
 
-static void take_sample(struct pass *pass, struct site *site)
+static void take_sample(struct pass *pass, const struct site *site)
 {
-	const struct record *record = site->record;
 	enum selection selection = SELECTED;
 	struct step step;
 
-	if (unlikely(!pass->pairing.samples))
-		drop_needless_views(pass);
-	site->thread = machine__thread(site->machine, record->pid, record->tid);
-	site->location = machine__locate(site->machine, site->thread,
-					 sample__cpumode(&record->sample), record->sample.ip);
-	pairing__step(&pass->pairing, pass->session->reader, record, site->thread, &step);
+	pairing__step(&pass->pairing, pass->session->reader, site->record, site->thread, &step);
 	if (pass->options->filter.active)
 		selection = filter__select(&pass->options->filter, &pass->filter_memory, site);
 	array__for_each (tally, &pass->tallies)
 		tally__add(tally, site, selection, &step);
+}
+
+/* Locating them all first lets the cache misses in the symbol tables overlap. */
+static void take_samples(struct pass *pass, struct site *sites, size_t count)
+{
+	if (unlikely(!pass->pairing.samples))
+		drop_needless_views(pass);
+	for (struct site *site = sites; site < sites + count; site++) {
+		const struct record *record = site->record;
+
+		site->thread = machine__thread(site->machine, record->pid, record->tid);
+		site->location = machine__locate(site->machine, site->thread,
+						 sample__cpumode(&record->sample), record->sample.ip);
+	}
+	for (size_t i = 0; i < count; i++)
+		take_sample(pass, &sites[i]);
 }
 
 static void take_other(struct pass *pass, const struct record *record)
@@ -82,17 +96,20 @@ static int read_all(struct pass *pass, struct error *err)
 	struct reader *reader = pass->session->reader;
 	CLEANUP(progress__end)
 	struct progress progress = progress__begin(reader, !pass->options->no_progress);
-	struct record record;
-	struct site site = { .machine = pass->session->machine,
-			     .recording = reader__recording(reader),
-			     .record = &record };
+	struct record records[RUN_MAX];
+	struct site sites[RUN_MAX];
 	int status;
 
-	while ((status = reader__next(reader, &record, err)) > 0) {
-		if (record.kind == RECORD_SAMPLE)
-			take_sample(pass, &site);
+	for (size_t i = 0; i < RUN_MAX; i++)
+		sites[i] = (struct site){ .machine = pass->session->machine,
+					  .recording = reader__recording(reader),
+					  .record = &records[i] };
+	while ((status = reader__next(reader, records, err)) > 0) {
+		if (records->kind == RECORD_SAMPLE)
+			take_samples(pass, sites,
+				     1 + reader__more_samples(reader, records + 1, RUN_MAX - 1));
 		else
-			take_other(pass, &record);
+			take_other(pass, records);
 		progress__tick(&progress);
 	}
 	return status;

@@ -52,6 +52,8 @@ static void read_all(struct reader *reader)
 			touch_text(record.comm.name);
 		else if (record.kind == RECORD_KERNEL_SYMBOL)
 			touch_text(record.kernel_symbol.name);
+		if (reader__more_samples(reader, &record, 1))
+			touch_sample(reader, &record);
 	}
 	array__for_each (event, &reader__recording(reader)->events) {
 		touch_text(event->short_name);

@@ -15,7 +15,7 @@ struct block_entry {
 struct block {
 	u8 *bytes; /* NULL while the block is parked, as are its entries */
 	u32 size, nr_records;
-	struct place place;
+	struct file_place place;
 	u64 parked_at; /* in the temporary file, if it cannot be read from its place again */
 
 	ARRAY(struct block_entry) entries;

@@ -188,7 +188,7 @@ static void read_file_identity(struct cursor *body, u16 misc, struct mapping_rec
 	} else {
 		cursor__u64(body); /* device */
 		mapping->inode = cursor__u64(body);
-		cursor__u64(body); /* generation */
+		mapping->inode_generation = cursor__u64(body);
 	}
 }
 

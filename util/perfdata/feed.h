@@ -26,7 +26,7 @@ struct feed {
 
 	/* For warnings, once it has ended. */
 	u64 aux_bytes;
-	struct place cut_at; /* its source is NULL if none ended inside a record */
+	struct file_place cut_at; /* its source is NULL if none ended inside a record */
 };
 
 /* Borrows the sources and the metadata. See struct indexer for `declares_events`. */

@@ -48,7 +48,7 @@ static size_t pending(const struct frame_buffer *buffer)
 static void consume(struct frame_buffer *buffer, size_t size)
 {
 	buffer->at += size;
-	buffer->place = place__after(buffer->place, size);
+	buffer->place = file_place__after(buffer->place, size);
 }
 
 static void make_room(struct frame_buffer *buffer)
@@ -134,12 +134,12 @@ static int take_special(struct framer *framer, struct frame_buffer *buffer,
 		buffer->skip = cursor__u64(&body);
 		framer->aux_bytes += buffer->skip;
 	} else if (buffer->place.compressed) {
-		return place__corrupt(buffer->place, err, "it holds another compressed record");
+		return file_place__corrupt(buffer->place, err, "it holds another compressed record");
 	} else if (start_expanding(framer, header.type, &body, err)) {
 		return -1;
 	}
 	if (body.overrun || buffer->skip > framer->source->end - buffer->place.offset)
-		return place__corrupt(buffer->place, err,
+		return file_place__corrupt(buffer->place, err,
 				      "the contents of a record of type %u do not fit",
 				      header.type);
 	consume(buffer, header.size);
@@ -168,7 +168,7 @@ static enum step skip_unwritten_tail(struct framer *framer, struct error *err)
 
 		for (; pending(buffer); buffer->at++, offset++) {
 			if (buffer->bytes[buffer->at])
-				return place__corrupt(buffer->place, err,
+				return file_place__corrupt(buffer->place, err,
 						      "there are zeros in place of a record");
 		}
 		got = source__read_some(framer->source, offset, buffer->bytes, BUFFER_SIZE, err);
@@ -205,7 +205,7 @@ static enum step step(struct framer *framer, struct frame_buffer *buffer, struct
 	if (open_ended && !header.type && !header.misc && !header.size)
 		return skip_unwritten_tail(framer, err);
 	if (header.size < sizeof(header) || !header.type || header.type >= RECORD_TYPE_LIMIT)
-		return place__corrupt(buffer->place, err, "no record has type %u and size %u",
+		return file_place__corrupt(buffer->place, err, "no record has type %u and size %u",
 				      header.type, header.size);
 	if (header.size > pending(buffer))
 		return STEP_NEEDS_BYTES;
@@ -221,14 +221,14 @@ static int expand(struct framer *framer, struct error *err)
 	make_room(buffer);
 	result = ZSTD_decompressStream(framer->zstd, &out, &framer->compressed);
 	if (ZSTD_isError(result))
-		return place__corrupt(buffer->place, err, "zstd says: %s",
+		return file_place__corrupt(buffer->place, err, "zstd says: %s",
 				      ZSTD_getErrorName(result));
 	framer->expanded_bytes += out.pos - buffer->end;
 	buffer->end = out.pos;
 	framer->expanding = framer->compressed.pos < framer->compressed.size || out.pos == out.size;
 	if (framer->expanded_bytes >
 	    EXPANSION_ALLOWANCE + framer->plain.place.offset * EXPANSION_MAX)
-		return place__corrupt(buffer->place, err,
+		return file_place__corrupt(buffer->place, err,
 				      "the data expands beyond the limit of %d times its size",
 				      EXPANSION_MAX);
 	return 0;
@@ -245,7 +245,7 @@ static int reach_end(struct framer *framer, u64 offset, struct error *err)
 		return 0;
 	}
 	if (inside_record)
-		return place__corrupt(framer->plain.place, err,
+		return file_place__corrupt(framer->plain.place, err,
 				      "a record runs past the end of the data");
 	framer->cut_short = pending(&framer->expanded);
 	return 0;

@@ -14,7 +14,7 @@ struct frame_buffer {
 	u8 *bytes;
 	size_t at, end;
 	u64 skip;	    /* bytes to drop before the next record */
-	struct place place; /* of `at` */
+	struct file_place place; /* of `at` */
 };
 
 struct framer {

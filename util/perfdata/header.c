@@ -20,18 +20,18 @@ static bool is_present(const struct source *source, struct file_section section)
 static u8 *read_section(const struct source *source, struct file_section section, u64 named_at,
 			struct error *err)
 {
-	struct place place = { source, named_at, false };
+	struct file_place place = { source, named_at, false };
 	AUTO_FREE u8 *bytes = NULL;
 
 	if (section.size && !is_present(source, section)) {
-		place__corrupt(place, err,
+		file_place__corrupt(place, err,
 			       "a section of %" PRIu64 " bytes at %" PRIu64
 			       " lies past the end of the file, which may be truncated",
 			       section.size, section.offset);
 		return NULL;
 	}
 	if (section.size > SECTION_MAX) {
-		place__corrupt(place, err, "a header section is above the limit of %d MiB",
+		file_place__corrupt(place, err, "a header section is above the limit of %d MiB",
 			       SECTION_MAX >> 20);
 		return NULL;
 	}
@@ -59,15 +59,15 @@ static int read_events(const struct source *source, const struct file_header *he
 
 	if (attr_size < PERF_ATTR_SIZE_VER0 || attr_size > ATTR_SIZE_MAX || !header->attrs.size ||
 	    header->attrs.size % entry_size)
-		return place__corrupt(
-			(struct place){ source, offsetof(struct file_header, attr_size), false },
+		return file_place__corrupt(
+			(struct file_place){ source, offsetof(struct file_header, attr_size), false },
 			err, "%" PRIu64 " bytes cannot describe events of %" PRIu64 " bytes each",
 			header->attrs.size, entry_size);
 	table = read_section(source, header->attrs, offsetof(struct file_header, attrs), err);
 	if (!table)
 		return -1;
 	for (u64 at = 0; at < header->attrs.size; at += entry_size) {
-		struct place place = { source, header->attrs.offset + at, false };
+		struct file_place place = { source, header->attrs.offset + at, false };
 		struct file_section section;
 		AUTO_FREE u8 *ids = NULL;
 
@@ -78,7 +78,7 @@ static int read_events(const struct source *source, const struct file_header *he
 			return -1;
 		id_bytes += section.size;
 		if (id_bytes > source->size)
-			return place__corrupt(place, err, "the events' lists of ids overlap");
+			return file_place__corrupt(place, err, "the events' lists of ids overlap");
 		if (metadata__add_event(metadata, cursor__over(table + at, attr_size),
 					cursor__over(ids, section.size), place, err))
 			return -1;
@@ -112,7 +112,7 @@ static int read_features(const struct source *source, const struct file_header *
 			if (!bytes ||
 			    metadata__add_feature(
 				    metadata, feature, cursor__over(bytes, section->size),
-				    (struct place){ source, section->offset, false }, err))
+				    (struct file_place){ source, section->offset, false }, err))
 				return -1;
 		}
 		section++;
@@ -145,8 +145,8 @@ static int read_file(struct source *source, struct metadata *metadata, struct er
 		return -1;
 	if (header.data.offset < header.size || header.data.offset > INT64_MAX ||
 	    header.data.size > INT64_MAX - header.data.offset)
-		return place__corrupt(
-			(struct place){ source, offsetof(struct file_header, data), false }, err,
+		return file_place__corrupt(
+			(struct file_place){ source, offsetof(struct file_header, data), false }, err,
 			"the data cannot be where the header says");
 
 	source->start = header.data.offset;
@@ -218,8 +218,8 @@ int header__read(struct source *source, struct metadata *metadata, struct error 
 		return INPUT_PIPE;
 	}
 	if (start.size < offsetof(struct file_header, features) || start.size > ATTR_SIZE_MAX)
-		return place__corrupt(
-			(struct place){ source, offsetof(struct file_header, size), false }, err,
+		return file_place__corrupt(
+			(struct file_place){ source, offsetof(struct file_header, size), false }, err,
 			"no header has %" PRIu64 " bytes", start.size);
 	if (!source->seekable && source__make_seekable(source, &start, sizeof(start), err))
 		return -1;

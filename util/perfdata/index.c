@@ -51,7 +51,7 @@ static void locate_other(const struct layout_table *table, const u8 *record, siz
 }
 
 static int declare_event(struct metadata *metadata, const u8 *record, size_t size,
-			 struct place place, struct error *err)
+			 struct file_place place, struct error *err)
 {
 	const size_t header_size = sizeof(struct perf_event_header);
 	struct cursor body = cursor__over(record + header_size, size - header_size), attr = body;
@@ -60,7 +60,7 @@ static int declare_event(struct metadata *metadata, const u8 *record, size_t siz
 	cursor__u32(&attr);
 	attr_size = cursor__u32(&attr) ?: PERF_ATTR_SIZE_VER0;
 	if (!cursor__bytes(&body, attr_size))
-		return place__corrupt(place, err, "an event's description overruns its record");
+		return file_place__corrupt(place, err, "an event's description overruns its record");
 	return metadata__add_event(metadata, cursor__over(record + header_size, attr_size), body,
 				   place, err);
 }
@@ -98,7 +98,7 @@ static int index_other(struct indexer *indexer, const struct block *block,
 {
 	const struct layout_table *table = &indexer->metadata->layouts;
 	const u8 *record = block->bytes + entry->offset;
-	struct place place = place__after(block->place, entry->offset);
+	struct file_place place = file_place__after(block->place, entry->offset);
 
 	if (header.type == USER_RECORD_FINISHED_ROUND)
 		rounds__finish(&indexer->rounds);
@@ -109,9 +109,9 @@ static int index_other(struct indexer *indexer, const struct block *block,
 	if (header.type >= USER_RECORD_FIRST)
 		return 1;
 	if (!table->events.count)
-		return place__corrupt(place, err, "a record comes before any event is described");
+		return file_place__corrupt(place, err, "a record comes before any event is described");
 	if (header.type == PERF_RECORD_SAMPLE)
-		return place__corrupt(place, err, "a sample of %u bytes is shorter than its fields",
+		return file_place__corrupt(place, err, "a sample of %u bytes is shorter than its fields",
 				      header.size);
 	locate_other(table, record, header.size, entry);
 	return 1;

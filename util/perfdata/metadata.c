@@ -74,12 +74,12 @@ static void name_event(struct metadata *metadata, u64 index, const char *name)
 }
 
 int metadata__add_event(struct metadata *metadata, struct cursor attr, struct cursor ids,
-			struct place place, struct error *err)
+			struct file_place place, struct error *err)
 {
 	struct recorded_event event = { 0 };
 
 	if (cursor__left(&attr) < PERF_ATTR_SIZE_VER0)
-		return place__corrupt(place, err, "an event's description is too short");
+		return file_place__corrupt(place, err, "an event's description is too short");
 	cursor__copy(&attr, &event.attr, MIN(cursor__left(&attr), sizeof(event.attr)));
 	if (layout_table__add(&metadata->layouts, &event.attr, ids, place.source->name, err))
 		return -1;
@@ -241,7 +241,7 @@ bool metadata__wants_feature(u64 feature)
 }
 
 int metadata__add_feature(struct metadata *metadata, u64 feature, struct cursor contents,
-			  struct place place, struct error *err)
+			  struct file_place place, struct error *err)
 {
 	const u8 *start = contents.at;
 	u64 bit = 1ULL << feature % 64;
@@ -254,7 +254,7 @@ int metadata__add_feature(struct metadata *metadata, u64 feature, struct cursor 
 	metadata->features_seen[feature / 64] |= bit;
 	feature_readers[feature](metadata, &contents);
 	if (contents.overrun)
-		return place__corrupt(place__after(place, contents.at - start), err,
+		return file_place__corrupt(file_place__after(place, contents.at - start), err,
 				      "header feature %u is shorter than its contents",
 				      (u32)feature);
 	return 0;
@@ -268,7 +268,7 @@ static void read_event_update(struct metadata *metadata, struct cursor *cursor)
 		name_event(metadata, event_of_id(metadata, id), cursor__text(cursor));
 }
 
-int metadata__add_record(struct metadata *metadata, struct cursor record, struct place place,
+int metadata__add_record(struct metadata *metadata, struct cursor record, struct file_place place,
 			 struct error *err)
 {
 	struct cursor body = record;
@@ -280,14 +280,14 @@ int metadata__add_record(struct metadata *metadata, struct cursor record, struct
 
 		if (!body.overrun)
 			return metadata__add_feature(metadata, feature, body,
-						     place__after(place, body.at - record.at), err);
+						     file_place__after(place, body.at - record.at), err);
 	} else if (header.type == USER_RECORD_BUILD_ID) {
 		read_build_ids(metadata, &record);
 	} else if (header.type == USER_RECORD_EVENT_UPDATE) {
 		read_event_update(metadata, &body);
 	}
 	if (body.overrun || record.overrun)
-		return place__corrupt(place, err,
+		return file_place__corrupt(place, err,
 				      "a record of type %u is shorter than its contents",
 				      header.type);
 	return 0;

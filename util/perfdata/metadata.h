@@ -32,12 +32,12 @@ void metadata__warn(struct metadata *metadata, const char *format, ...) PRINTF_L
 
 /* `attr` holds a perf_event_attr of any version, and `ids` the event's ids. */
 int metadata__add_event(struct metadata *metadata, struct cursor attr, struct cursor ids,
-			struct place place, struct error *err);
+			struct file_place place, struct error *err);
 
 bool metadata__wants_feature(u64 feature);
 int metadata__add_feature(struct metadata *metadata, u64 feature, struct cursor contents,
-			  struct place place, struct error *err);
+			  struct file_place place, struct error *err);
 
 /* Takes a whole user record of any type but USER_RECORD_ATTR. */
-int metadata__add_record(struct metadata *metadata, struct cursor record, struct place place,
+int metadata__add_record(struct metadata *metadata, struct cursor record, struct file_place place,
 			 struct error *err);

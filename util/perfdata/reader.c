@@ -146,9 +146,9 @@ static int next_batch(struct reader *reader, bool eager, struct error *err)
 	return result;
 }
 
-static struct place place_of(const struct raw_record *raw)
+static struct file_place place_of(const struct raw_record *raw)
 {
-	return place__after(raw->block->place, raw->bytes - raw->block->bytes);
+	return file_place__after(raw->block->place, raw->bytes - raw->block->bytes);
 }
 
 static int add_user_record(struct reader *reader, const struct raw_record *raw, struct error *err)
@@ -259,7 +259,7 @@ static int take_record(struct reader *reader, const struct raw_record *raw, stru
 		return add_user_record(reader, raw, err);
 	switch (decode_record(&reader->metadata.layouts, raw->bytes, raw->stream, record)) {
 	case DECODED_MALFORMED:
-		return place__corrupt(
+		return file_place__corrupt(
 			place_of(raw), err,
 			"a record of type %u and %u bytes is shorter than its contents",
 			header.type, header.size);
@@ -276,7 +276,7 @@ static int take_record(struct reader *reader, const struct raw_record *raw, stru
 	}
 }
 
-static __attribute__((noinline)) int next_of_any_kind(struct reader *reader, struct record *record,
+int reader__next(struct reader *reader, struct record *record,
 						      struct error *err)
 {
 	const struct layout_table *layouts = &reader->metadata.layouts;
@@ -297,23 +297,28 @@ static __attribute__((noinline)) int next_of_any_kind(struct reader *reader, str
 	return result;
 }
 
-int reader__next(struct reader *reader, struct record *record, struct error *err)
+size_t reader__more_samples(struct reader *reader, struct record *records, size_t max)
 {
-	const struct raw_record *raw = reader->next;
+	const struct layout_table *layouts = &reader->metadata.layouts;
+	const struct raw_record *raw = reader->next, *end = reader->end;
+	size_t count = 0;
 
-	if (unlikely(raw == reader->end || reader->deferred.head ||
-		     header_of(raw->bytes).type != PERF_RECORD_SAMPLE))
-		return next_of_any_kind(reader, record, err);
-	if (likely(reader->end - raw > PREFETCH_DISTANCE)) {
-		__builtin_prefetch(raw[PREFETCH_DISTANCE].bytes);
-		__builtin_prefetch(raw[PREFETCH_DISTANCE].bytes + 64);
+	if (reader->deferred.head)
+		return 0;
+	/* Anything unusual is left for reader__next. */
+	for (; count < max && raw != end; raw++, count++) {
+		if (likely(end - raw > PREFETCH_DISTANCE)) {
+			__builtin_prefetch(raw[PREFETCH_DISTANCE].bytes);
+			__builtin_prefetch(raw[PREFETCH_DISTANCE].bytes + 64);
+		}
+		if (unlikely(header_of(raw->bytes).type != PERF_RECORD_SAMPLE ||
+			     decode_sample(layouts, raw->bytes, raw->stream, &records[count]) !=
+				     DECODED_RECORD ||
+			     record__awaits_callchain(&records[count])))
+			break;
 	}
-	if (unlikely(decode_sample(&reader->metadata.layouts, raw->bytes, raw->stream, record) !=
-			     DECODED_RECORD ||
-		     record__awaits_callchain(record)))
-		return next_of_any_kind(reader, record, err);
-	reader->next++;
-	return 1;
+	reader->next = raw;
+	return count;
 }
 
 u32 reader__counted_event(const struct reader *reader, const struct record *record, u32 position)

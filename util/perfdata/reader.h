@@ -21,7 +21,13 @@ const struct recording *reader__recording(const struct reader *reader);
  */
 int reader__next(struct reader *reader, struct record *record, struct error *err);
 
-/* The event behind a position in the group read of the sample just returned, or NO_INDEX. */
+/*
+ * The quick way on: gives up to `max` of the samples that come directly next, and returns how many,
+ * which may be 0. They, and the records before them, are valid until reader__next is called again.
+ */
+size_t reader__more_samples(struct reader *reader, struct record *records, size_t max);
+
+/* The event behind a position in a sample's group read, or NO_INDEX. */
 u32 reader__counted_event(const struct reader *reader, const struct record *record, u32 position);
 
 /* How much of the input has been read; `total` is 0 for a pipe. */

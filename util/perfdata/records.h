@@ -61,7 +61,7 @@ struct mapping_record {
 	u64 start, size, file_offset;
 	const char *path;
 	struct build_id build_id;
-	u64 inode; /* 0 where unknown */
+	u64 inode, inode_generation; /* 0 where unknown */
 	u16 cpumode;
 	bool executable;
 };

@@ -10,7 +10,7 @@
 
 #include "util/base/memory.h"
 
-int place__corrupt(struct place place, struct error *err, const char *format, ...)
+int file_place__corrupt(struct file_place place, struct error *err, const char *format, ...)
 {
 	char fault[256];
 	va_list arguments;

@@ -16,20 +16,20 @@ struct source {
 	u64 start, end;
 };
 
-struct place {
+struct file_place {
 	const struct source *source;
 	u64 offset;
 	bool compressed; /* then the offset is that of the record that holds the place */
 };
 
-static inline struct place place__after(struct place place, u64 bytes)
+static inline struct file_place file_place__after(struct file_place place, u64 bytes)
 {
 	place.offset += place.compressed ? 0 : bytes;
 	return place;
 }
 
 /* Says that the recording is corrupt there, and how. Returns -1. */
-int place__corrupt(struct place place, struct error *err, const char *format, ...)
+int file_place__corrupt(struct file_place place, struct error *err, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
 /* Borrows `path`; "-" is standard input. */
