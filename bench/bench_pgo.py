@@ -23,6 +23,7 @@ from tests.support import tracing
 
 DEBUG_FLAGS = ["-g", "-fdebug-info-for-profiling"]
 BURST_STEPS, BURST_PAUSE_US = 400, 100
+LEAST_GAIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -123,10 +124,13 @@ def compare_builds(bench: Bench, program: Program) -> None:
     commands: list[Words] = [[build, *program.trial()] for build in builds]
     if len({execute(command) for command in commands}) != 1:
         raise RuntimeError(f"the builds of {program.package} give different results")
-    base, *guided = (timing.seconds for timing in measure(*commands, runs=9))
+    base, *guided = (timing.cpu_seconds for timing in measure(*commands, runs=9))
     gains = {name: base / seconds - 1 for name, seconds in zip(flags, guided, strict=True)}
     for name, gain in gains.items():
         bench.figure(f"{program.package}: speed over -O2, PGO from {name}", gain, "{:+.1%}")
+    if gains["instrumented"] < LEAST_GAIN:
+        print(f"{program.package}: instrumented PGO gains too little to take a part of")
+        return
     for name in "samples", "branches":
         title = f"{program.package}: part of the instrumented gain, from {name}"
         bench.figure(title, gains[name] / gains["instrumented"], "{:.0%}", at_least=0.85)

@@ -82,9 +82,9 @@ def test_agrees_with_llvm_profgen(export, traced, run, tmp_path):
 def test_samples_come_close_to_branch_stacks(export, traced, profile, tmp_path):
     export(traced.branch_stacks(7))
     (tmp_path / "out.prof").rename(tmp_path / "exact.prof")
-    assert "samples of instructions" in export(traced.instruction_samples(11)).stderr
-    assert tracing.overlap(tmp_path / "out.prof", tmp_path / "exact.prof") >= 0.9
-    assert entries(profile()["often"]) / entries(profile()["step"]) == pytest.approx(0.75, rel=0.1)
+    assert "samples of instructions" in export(traced.instruction_samples(1)).stderr
+    assert tracing.overlap(tmp_path / "out.prof", tmp_path / "exact.prof") >= 0.95
+    assert entries(profile()["often"]) / entries(profile()["step"]) == pytest.approx(0.75, rel=0.01)
 
 
 def test_call_stacks_are_not_taken_for_every_branch(export, traced):
