@@ -201,6 +201,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case 'f':
 		return 0;
 	case ARGP_KEY_END:
+		/* As in perf, a call graph counts children unless told not to. */
+		options->profile.children |= options->graph.wanted && !options->no_children;
 		return settle_format(options);
 	case ARGP_KEY_ARG:
 		error__set(&err, "report takes no argument '%s'.\nTo read that file, use: -i %s",

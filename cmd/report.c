@@ -80,7 +80,6 @@ static const struct format {
 			  .figures = FIGURES_OF_CALLS | FIGURES_OF_NODES },
 };
 
-/* As in perf, a call graph counts children unless told not to. */
 static struct profile_options plan_profile(struct report *report, const struct format *format)
 {
 	const struct report_options *options = report->options;
@@ -92,7 +91,7 @@ static struct profile_options plan_profile(struct report *report, const struct f
 	if (options->graph.wanted && format->shows_graph)
 		profile.figures |= FIGURES_OF_CALLS;
 	profile.with_paths = profile.paths_alone || profile.figures;
-	profile.children |= (options->graph.wanted || format->paths_alone) && !options->no_children;
+	profile.children |= format->paths_alone && !options->no_children;
 	if (format->shows_sources &&
 	    (profile.sort || profile.children || profile.inlined || options->order_by) &&
 	    !sorting__init(&report->functions, "sym", &unused))

@@ -71,6 +71,25 @@ def test_the_correction_holds_with_call_chains(fnmetric, tmp_path):
     assert own["f00"]["metrics"]["cpi"]["raw"] > 1.5 * model.truth["f00"].cpi
 
 
+def test_side_samples_count_for_callers_too(fnmetric, tmp_path):
+    model = record(replace(server(), sides=presets.sides()), tmp_path / "perf.data")
+    report = fnmetric.json("report", "--children")
+    rows = rows_by_symbol(report)
+    assert report["share_of"] == "cycles"
+    assert rows["probe"]["metrics"]["cpi"]["method"] == "ratio"
+    for name in model.truth:
+        assert near(rows[name]["metrics"]["cpi"], inclusive_truth(model, name).cpi)
+
+
+def test_windows_from_the_recorder_stay_in_main(fnmetric, perf_event):
+    group = "{page-faults/period=16,alt-period=3/,minor-faults}:uS"
+    fnmetric("record", "-g", "-o", "perf.data", "-e", group, call_paths.PROGRAM)
+    report = fnmetric.json("report", "--children")
+    rows = rows_by_symbol(report)
+    assert rows["main"]["windows"] > 0.9 * report["windows"]["total"] > 90
+    assert rows["main"]["windows"] > rows["left"]["windows"] > rows["right"]["windows"] > 0
+
+
 def test_self_is_the_flat_share(fnmetric, model):
     flat = rows_by_symbol(fnmetric.json("report", "-i", model.path))
     for row in fnmetric.json("report", "-i", model.path, "--children")["rows"]:

@@ -7,8 +7,11 @@ import shutil
 import pytest
 
 from model import Function, Scenario, record
+from support import paths
 from support.browser import Browser
 from support.call_paths import HOSTILE_NAMES, PROGRAM, hostile, record_faults, server, shown
+
+pytestmark = pytest.mark.once
 
 NAMES = "#table-view tbody tr:not(.call) .label"
 
@@ -149,6 +152,16 @@ def test_annotated_source(page, run, perf_event):
     assert browser.each("#source-list [aria-pressed=true] .label") == ["host"]
     browser.click("#source-view button", "Assembly")
     assert re.match(r"mov|str", browser.each(".hottest .text")[0])
+
+
+def test_missing_source_says_what_to_do(page, run, perf_event, tmp_path):
+    source = shutil.copy(paths.ROOT / "tests/workloads/call-paths.c", tmp_path / "gone.c")
+    run("gcc", "-O1", "-g", "-o", "gone", source)
+    record_faults(run, program=tmp_path / "gone")
+    source.unlink()
+    browser = page()
+    assert "Put the source there" in browser.each("#source .notice")[0]
+    assert browser.each("#source-view [aria-pressed=true]") == ["Assembly"]
 
 
 def test_hostile_names_stay_text(page, tmp_path):
