@@ -70,6 +70,22 @@ def test_wrong_arguments(recorded):
     assert "text and json" in recorded("annotate", "--format", "csv", status=129).stderr
 
 
+@pytest.mark.parametrize("header_is_there", [True, False])
+def test_inlined_code_counts_at_the_innermost_line_to_be_had(
+    run, fnmetric, perf_event, header_is_there
+):
+    for name in ("app.c", "fault.h"):
+        shutil.copy(SOURCES / name, run.cwd)
+    record_faults(run, build(run, "app", source=run.cwd / "app.c"))
+    if not header_is_there:
+        os.unlink(run.cwd / "fault.h")
+    function = only_function(fnmetric, "first")
+    hottest = max(function["lines"], key=lambda line: line["samples"])
+    assert hottest["samples"] == 100
+    assert ("the fault" if header_is_there else "the call") in hottest["text"]
+    assert function["notes"] == []
+
+
 def test_what_is_missing_is_said(run, fnmetric, perf_event):
     for name in ("app.c", "fault.h"):
         shutil.copy(SOURCES / name, run.cwd)
@@ -82,7 +98,7 @@ def test_what_is_missing_is_said(run, fnmetric, perf_event):
     assert "edited" not in text
 
     os.unlink(run.cwd / "app.c")
-    assert "Put the source there" in fnmetric("annotate", "first").stdout
+    assert fnmetric("annotate", "first").stdout.count("Put the source there") == 1
 
     run("strip", "--strip-debug", "app")
     text = fnmetric("annotate", "first").stdout

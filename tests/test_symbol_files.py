@@ -4,6 +4,7 @@
 import functools
 import http.server
 import os
+import random
 import shutil
 import threading
 
@@ -206,3 +207,21 @@ def test_a_binary_in_another_mount_namespace(run, fnmetric, root):
     fnmetric("record", *EVERY_FAULT, "unshare", "-m", "sh", "-c", script)
     os.unlink(run.cwd / "inside")
     assert_named(fnmetric)
+
+
+def test_damaged_binaries_do_no_harm(run, fnmetric):
+    app = build(run, "app")
+    record_faults(run, app, "sort", options=["-N", "--call-graph", "dwarf,1024"])
+    only_app = ("--symfs", ".")
+    whole = app.read_bytes()
+    chance = random.Random(1)
+    for _ in range(int(os.environ.get("ROUNDS", 10))):
+        damaged = bytearray(whole)
+        for _ in range(60):
+            damaged[chance.randrange(len(whole))] = chance.choice([0, 1, 0x7F, 0xFF])
+        app.write_bytes(damaged)
+        fnmetric("report", "--inline", "--children", *only_app, timeout=20)
+        assert fnmetric("annotate", "first", *only_app, status=None, timeout=20).returncode in (
+            0,
+            1,
+        )

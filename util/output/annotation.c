@@ -35,6 +35,8 @@ struct builder {
 	ARRAY(u32) number_of_loop; /* its own or the nearest listed one's around it, or 0 */
 	struct hashmap line_keys;
 	ARRAY(struct line_samples) lines;
+	u32 file; /* of the line listed last, plus 1 */
+	const char *path;
 };
 
 static void builder__release(struct builder *builder)
@@ -247,13 +249,32 @@ static void find_definition(struct builder *builder, u64 address)
 	struct source_stack stack =
 		machine__source_stack(builder->machine, builder->sources.object, address);
 	const struct source_frame *outer = stack.count ? &stack.frames[stack.count - 1] : NULL;
+	const char *file = outer ? outer->declaration_file ?: outer->file : NULL;
 
-	if (!outer || !outer->file)
-		return;
-	builder->annotation->file = outer->file;
-	source_files__open(&builder->sources, outer->file);
-	if (outer->declaration_line && !strcmp(outer->declaration_file ?: "", outer->file))
-		line_at(builder, outer->file, outer->declaration_line);
+	builder->annotation->file = file;
+	if (file)
+		line_at(builder, file, outer->declaration_line ?: outer->line);
+}
+
+static bool is_readers_code(struct builder *builder, const struct source_frame *frame)
+{
+	u32 file;
+
+	if (!frame->file || !frame->line || !strncmp(frame->file, "/usr/", strlen("/usr/")))
+		return false;
+	file = source_files__open(&builder->sources, frame->file);
+	return !builder->sources.files.items[file].problem;
+}
+
+/* The innermost line that the reader can do something about. */
+static const struct source_frame *frame_to_charge(struct builder *builder,
+						  struct source_stack stack)
+{
+	const struct source_frame *frame = stack.frames;
+
+	while (frame < &stack.frames[stack.count - 1] && !is_readers_code(builder, frame))
+		frame++;
+	return frame;
 }
 
 static void add_instruction(struct builder *builder, u32 index)
@@ -275,7 +296,7 @@ static void add_instruction(struct builder *builder, u32 index)
 	if (stack.count)
 		set_origin(builder, &instruction, stack);
 	if (outer.file)
-		add_to_line(builder, &outer, &instruction);
+		add_to_line(builder, frame_to_charge(builder, stack), &instruction);
 	*array__add(&annotation->instructions) = instruction;
 }
 
@@ -294,33 +315,41 @@ static bool has_samples(const struct annotation *annotation, const u64 *samples)
 	return false;
 }
 
-static void add_line(struct builder *builder, struct line_samples line)
+/* Returns the annotation's own copy of its path. */
+static const char *start_file(struct builder *builder, u32 file)
 {
 	struct annotation *annotation = builder->annotation;
-	const char *path = hashmap__key(&builder->sources.paths, line.key >> 32);
-	const char *text = source_files__line(&builder->sources, path, (u32)line.key);
-	const struct annotated_line *previous =
-		annotation->lines.count ? &annotation->lines.items[annotation->lines.count - 1]
-					: NULL;
-	const char *problem = builder->sources.files.items[line.key >> 32].problem;
+	const char *problem = builder->sources.files.items[file].problem;
 
-	if (previous && !strcmp(previous->file, path)) {
-		path = previous->file;
-	} else {
-		path = arena__strdup(&annotation->arena, path);
+	if (builder->file != file + 1) {
+		builder->file = file + 1;
+		builder->path = arena__strdup(&annotation->arena,
+					      hashmap__key(&builder->sources.paths, file));
 		if (problem)
 			*array__add(&annotation->notes) =
 				arena__printf(&annotation->arena, "No source: %s", problem);
 	}
+	return builder->path;
+}
+
+static void add_line(struct builder *builder, struct line_samples line)
+{
+	struct annotation *annotation = builder->annotation;
+	u32 file = line.key >> 32, number = (u32)line.key;
+	const char *text = source_files__line(&builder->sources,
+					      hashmap__key(&builder->sources.paths, file), number);
+
 	if (text || has_samples(annotation, line.samples))
 		*array__add(&annotation->lines) =
-			(struct annotated_line){ path, (u32)line.key, text, line.loop,
+			(struct annotated_line){ start_file(builder, file), number, text, line.loop,
 						 line.samples ?: new_samples(annotation) };
 }
 
 static void list_lines(struct builder *builder)
 {
 	array__sort(&builder->lines, compare_lines);
+	if (builder->annotation->file)
+		start_file(builder, 0);
 	array__for_each (line, &builder->lines) {
 		u64 next = line > builder->lines.items && (u32)line[-1].key ? line[-1].key + 1
 									    : line->key;
@@ -359,7 +388,7 @@ static void add_notes(struct builder *builder)
 	if (machine__require_lines(builder->machine, builder->sources.object, &err))
 		*array__add(&annotation->notes) =
 			arena__printf(&annotation->arena, "No source: %s", err.message);
-	else if (!annotation->lines.count)
+	else if (!annotation->file)
 		*array__add(&annotation->notes) =
 			"No source: this function has no line table. Build its file with -g.";
 }

@@ -14,7 +14,8 @@ struct annotated_loop {
 	u64 start, end;		   /* from its first instruction to the end of its last */
 };
 
-/* A line of the function's own source. Code that was inlined counts at the line that calls it. */
+/* Inlined code from a system header, or whose source is missing, counts at the line that calls it.
+ */
 struct annotated_line {
 	const char *file;
 	u32 number;
@@ -51,7 +52,7 @@ struct annotation {
 	/* Row 0 is the function and row N is loop N. All but `rows` is borrowed from the view's. */
 	struct table table;
 	ARRAY(struct annotated_loop) loops; /* those with samples, each before its inner loops */
-	ARRAY(struct annotated_line) lines; /* in order; lines far from any code are left out */
+	ARRAY(struct annotated_line) lines; /* its own file's first; only those near code */
 	ARRAY(struct annotated_instruction) instructions;
 	ARRAY(const char *) notes; /* whole sentences, on what is missing and what to do */
 	struct arena arena;
