@@ -12,6 +12,7 @@ import pytest
 
 from support.binaries import (
     EVERY_FAULT,
+    PERF_RECORD,
     about,
     build,
     build_id,
@@ -152,6 +153,17 @@ def test_an_older_file_in_its_place_lends_no_names(run, fnmetric):
     run("sleep", "0.02")
     older.rename(run.cwd / "app")
     assert_nameless(fnmetric, "stale")
+
+
+def test_a_relinked_binary_lends_no_names_to_a_pipe(run, fnmetric):
+    need("lsattr")
+    app = build(run, "app")
+    if not run("lsattr", "-v", app, status=None).stdout.split(" ")[0].strip("0"):
+        pytest.skip("needs a file system with inode generations")
+    piped = run(*PERF_RECORD, "-o", "-", *EVERY_FAULT, app, text=False).stdout
+    assert b" first" in fnmetric("report", "-i", "-", input=piped, text=False).stdout
+    build(run, "app", "-DFIRST=renamed")
+    assert b"app is stale" in fnmetric("report", "-i", "-", input=piped, text=False).stderr
 
 
 def test_perf_s_cache(run, fnmetric):

@@ -10,6 +10,7 @@
 /* It has no padding, as all its bytes are hashed. */
 struct key {
 	u64 inode; /* 0 if there is a build id */
+	u32 generation;
 	struct build_id id;
 	u8 kind;
 	char path[];
@@ -41,6 +42,7 @@ static u32 intern_key(struct hashmap *keys, enum object_kind kind, const struct 
 	AUTO_FREE struct key *key = xcalloc(1, sizeof(*key) + length + 1);
 
 	key->inode = wanted->id.size ? 0 : wanted->inode;
+	key->generation = wanted->generation;
 	key->id.size = wanted->id.size;
 	memcpy(key->id.bytes, wanted->id.bytes, wanted->id.size);
 	key->kind = kind;
@@ -75,7 +77,7 @@ static struct build_id listed_id(struct catalog *catalog, const char *path)
 
 static struct object *intern_object(struct catalog *catalog, const struct key *key, s32 pid)
 {
-	struct wanted wanted = { key->path, key->id, key->inode, pid };
+	struct wanted wanted = { key->path, key->id, key->inode, .pid = pid };
 	struct object **object;
 	u32 number;
 
@@ -89,6 +91,8 @@ static struct object *intern_object(struct catalog *catalog, const struct key *k
 		(*object)->unresolved = NO_INDEX;
 		(*object)->kind = key->kind;
 		(*object)->wanted = wanted;
+		/* It is no part of an object's key, as only some mappings of a file have it. */
+		(*object)->wanted.generation = key->generation;
 	}
 	return *object;
 }

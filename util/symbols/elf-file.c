@@ -3,9 +3,11 @@
 
 #include <elfutils/libdwelf.h>
 #include <link.h>
+#include <linux/fs.h>
 #include <lzma.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 
 #include "util/symbols/regular-file.h"
 
@@ -62,6 +64,7 @@ struct elf_file *elf_file__open(const char *path, struct error *err)
 	struct stat status;
 	AUTO_CLOSE int fd = regular_file__open(path, &status, err);
 	struct elf_file *file = NULL;
+	long generation = 0;
 
 	if (fd < 0)
 		return NULL;
@@ -78,6 +81,8 @@ struct elf_file *elf_file__open(const char *path, struct error *err)
 		return NULL;
 	}
 	file->status = status;
+	if (!ioctl(fd, FS_IOC_GETVERSION, &generation))
+		file->generation = generation;
 	elf_cntl(file->elf, ELF_C_FDREAD);
 	return file;
 }

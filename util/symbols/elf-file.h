@@ -14,6 +14,7 @@ struct elf_file {
 	GElf_Ehdr header;
 	struct build_id id;
 	struct stat status;
+	u32 generation;		   /* of the inode; 0 where unknown */
 	ARRAY(GElf_Phdr) segments; /* the loaded ones */
 	ARRAY(void *) inflated;	   /* the contents of compressed sections */
 	void *image;		   /* where it has no file behind it */

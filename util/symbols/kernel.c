@@ -241,7 +241,7 @@ static const char *why_nameless(const struct kernel *kernel)
 static void load_image(struct kernel *kernel)
 {
 	struct catalog *catalog = kernel->catalog;
-	struct wanted wanted = { kernel->is_guest ? GUEST_IMAGE : HOST_IMAGE, kernel->id, 0, -1 };
+	struct wanted wanted = { kernel->is_guest ? GUEST_IMAGE : HOST_IMAGE, .id = kernel->id };
 
 	kernel->image =
 		catalog__object(catalog, catalog__source(catalog, OBJECT_KERNEL, &wanted), -1);

@@ -124,7 +124,8 @@ static bool is_anonymous(const char *path)
 
 static u32 source_of(struct machine *machine, s32 pid, const struct mapping_record *mapping)
 {
-	struct wanted wanted = { mapping->path, mapping->build_id, mapping->inode, pid };
+	struct wanted wanted = { mapping->path, mapping->build_id, mapping->inode,
+				 mapping->inode_generation, pid };
 	char jit_map[32];
 
 	if (!strcmp(mapping->path, "[vdso]"))

@@ -105,13 +105,21 @@ bool search__is_same_release(const struct search *search)
 static bool looks_unchanged(const struct search *search, const struct wanted *wanted,
 			    const struct elf_file *file)
 {
-	bool other_inode = wanted->inode && wanted->inode != file->status.st_ino;
-	bool other_machine = search->recording->os_release && !search__is_same_release(search);
+	bool same_release = search__is_same_release(search);
 
 	if (is_later(file->status.st_mtim, search->recorded_at))
 		return false;
-	return !other_inode ||
-	       !(other_machine || is_later(file->status.st_ctim, search->recorded_at));
+	/* A linker deletes its output first, and the new file often gets the old one's inode. */
+	if (!wanted->inode || wanted->inode == file->status.st_ino)
+		return !same_release || !wanted->generation || !file->generation ||
+		       wanted->generation == file->generation;
+	/* Some file systems show another inode than the kernel records, so that alone proves
+	 * nothing. */
+	if (search->recording->os_release && !same_release)
+		return false;
+	return search->recorded_at.tv_sec == INT64_MAX
+		       ? !wanted->generation
+		       : !is_later(file->status.st_ctim, search->recorded_at);
 }
 
 bool search__is_named(const struct search *search, const struct wanted *wanted)

@@ -18,8 +18,9 @@ struct search {
 struct wanted {
 	const char *path;
 	struct build_id id;
-	u64 inode; /* 0 where unknown */
-	s32 pid;   /* a process that mapped it */
+	u64 inode;	/* 0 where unknown */
+	u32 generation; /* of the inode; 0 where unknown */
+	s32 pid;	/* a process that mapped it */
 };
 
 void search__init(struct search *search, const struct recording *recording, const char *input,
