@@ -29,7 +29,7 @@ dlfilterdir = $(perfexecdir)/dlfilters
 
 MANUAL_PAGES := $(patsubst Documentation/%.md,$(BUILD)/man/%.1,$(wildcard Documentation/perf-fnmetric*.md))
 SAMPLER_OBJECTS := $(patsubst %.c,$(BUILD)/sampler/%.o,$(wildcard tools/perf-altperiod/*.c util/base/*.c))
-SAMPLER_HEADERS = $(sort $(filter %.h,$(shell $(CC) $(ALL_CPPFLAGS) -MM packaging/perf-altperiod.h)))
+SAMPLER_HEADERS = $(sort $(filter %.h,$(shell $(CC) $(ALL_CPPFLAGS) -MM -MG packaging/perf-altperiod.h)))
 
 INSTALL_DIRS += bindir man1dir docdir guidedir libdir pkgconfigdir topincludedir \
 	samplerincludedir baseincludedir libperfincludedir completiondir eagercompletiondir \
@@ -81,14 +81,15 @@ deb:
 	@packages/install.sh build manual deb
 	@$(RM) -r $(BUILD)/deb/root
 	@$(MAKE) $(PARALLEL) --silent install BUILD=$(BUILD)/deb DESTDIR=$(BUILD)/deb/root prefix=/usr \
-		perfexecdir=/usr/lib/perf-core >/dev/null
+		perfexecdir=/usr/lib/perf-core LTO=$(or $(LTO),1) >/dev/null
 	@packaging/deb.sh $(VERSION) $(BUILD)/deb/root $(BUILD)
 
-$(BUILD)/man/%.1: Documentation/%.md | lowdown-present
+$(BUILD)/man/%.1: Documentation/%.md packaging/man.sed | lowdown-present
 	@mkdir -p $(@D)
 	$(call say,MAN)lowdown -s -Tman --parse-no-super --out-no-smarty -M title=$* -M section=1 \
 		-M source='perf fnmetric $(VERSION)' -M volume='perf Manual' \
 		-M date=$$(date -u -r $< +%F) -o $@ $<
+	@sed -i -f packaging/man.sed $@
 
 .PHONY: lowdown-present
 lowdown-present:
