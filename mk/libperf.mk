@@ -22,7 +22,7 @@ libperf_make = env -i PATH="$$PATH" make --silent -C $(LIBPERF_TREE)/tools/lib/$
 	LD="$$($(CC) -print-prog-name=ld)" EXTRA_CFLAGS='-O2 -Wno-error' \
 	$(abspath $(LIBPERF_DIR))/lib$(1).a
 
-$(LIBPERF_TARGET): | $(if $(LIBPERF_SRC),,$(LIBPERF_TREE))
+$(LIBPERF_TARGET): | $(if $(LIBPERF_SRC)$(wildcard $(LIBPERF_TARGET)),,$(LIBPERF_TREE))
 	@test -d $(LIBPERF_TREE)/tools/lib/perf || \
 		{ echo '$(LIBPERF_TREE) is not a kernel tree: it has no tools/lib/perf.' >&2; exit 1; }
 	$(call say,MAKE)mkdir -p $(LIBPERF_DIR)/include

@@ -21,26 +21,43 @@ if [ "$1" = --list ]; then
 	exit
 fi
 
-if ! grep -qsx 'ID=debian' /etc/os-release; then
-	echo "This is not Debian, so nothing is installed. Have the equivalents of:" >&2
-	listed "$@" | xargs | fold -s >&2
+name_for_the_user() {
+	echo "$1 Have the equivalents of Debian's:" >&2
+	xargs | fold -s >&2
+}
+
+apt_get() {
+	local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@")
+
+	if [ "$(id -u)" = 0 ]; then
+		"${command[@]}"
+	elif command -v sudo >/dev/null; then
+		sudo "${command[@]}"
+	else
+		echo "Packages are missing and there is no sudo. As root, run:" >&2
+		echo "  apt-get update && apt-get install --no-install-recommends ${missing[*]}" >&2
+		exit 1
+	fi
+}
+
+if ! command -v apt-get >/dev/null; then
+	listed "$@" | name_for_the_user "There is no apt, so nothing is installed."
 	exit
 fi
 
 mapfile -t missing < <(comm -23 <(listed "$@") <(installed))
 [ ${#missing[@]} -gt 0 ] || exit 0
 
-apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-if [ "$(id -u)" != 0 ]; then
-	if ! command -v sudo >/dev/null; then
-		echo "Packages are missing and there is no sudo. As root, run:" >&2
-		echo "  apt-get install --no-install-recommends ${missing[*]}" >&2
-		exit 1
-	fi
-	apt=(sudo "${apt[@]}")
+# An unrelated source that is down must not stop us: the install fails if ours is.
+apt_get update || true
+
+# Debian's derivatives have other names for a few.
+unknown=$(comm -23 <(printf '%s\n' "${missing[@]}") <(apt-cache --all-names pkgnames | sort -u))
+if [ -n "$unknown" ]; then
+	name_for_the_user "apt does not know some packages." <<<"$unknown"
+	mapfile -t missing < <(printf '%s\n' "${missing[@]}" | grep -vxF "$unknown")
+	[ ${#missing[@]} -gt 0 ] || exit 0
 fi
 
 echo "Installing ${missing[*]}" >&2
-# An unrelated source that is down must not stop us: the install fails if ours is.
-"${apt[@]}" update || true
-"${apt[@]}" install --yes --no-install-recommends --no-remove "${missing[@]}" >/dev/null
+apt_get install --yes --no-install-recommends --no-remove "${missing[@]}" >/dev/null

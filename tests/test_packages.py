@@ -2,18 +2,12 @@
 """packages/install.sh, with stand-ins for the package tools."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
 from support import paths
 
-pytestmark = [
-    pytest.mark.once,
-    pytest.mark.skipif(
-        "ID=debian" not in Path("/etc/os-release").read_text().split(), reason="needs Debian"
-    ),
-]
+pytestmark = pytest.mark.once
 
 
 @pytest.fixture
@@ -24,12 +18,14 @@ def install(run, tmp_path):
         "whole/a": "present\n\n# a comment\nvirtual  # provided by another\n",
         "part/a": "present\nremoved\n",
         "part/b": "absent\nremoved\n",
+        "foreign/a": "absent\nrenamed\n",
     }.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     for name, body in {
         "dpkg-query": "printf 'installed present,x, virtual (= 1:2)\\nconfig-files removed,\\n'",
         "apt-get": 'echo apt-get "$@" >>log',
+        "apt-cache": "printf 'absent\\nremoved\\n'",
         "sudo": 'echo sudo "$@" >>log',
         "id": 'echo "$USER_ID"',
     }.items():
@@ -56,3 +52,7 @@ def test_installs_only_what_is_missing(install):
 
 def test_goes_through_sudo_when_not_root(install):
     assert [line.split()[0] for line in install("part", user_id=1000)] == ["sudo", "sudo"]
+
+
+def test_a_name_that_apt_lacks_does_not_stop_the_others(install):
+    assert install("foreign")[-1].endswith("--no-remove absent")
