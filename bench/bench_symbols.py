@@ -9,7 +9,8 @@ from tests.model import presets, record
 def run(bench: Bench) -> None:
     cases = [(name, recording(name, 10_000), "dso,sym") for name in COMMANDS]
     # perf takes minutes for the lines of a longer recording.
-    cases += [(f"{name} by line", recording(name, 200), "srcline") for name in COMMANDS]
+    for name, frequency in (("clang", 50), ("python3", 1000), ("node", 200)):
+        cases.append((f"{name} by line", recording(name, frequency), "srcline"))
     cases.append(
         ("a small file", recording("ls", 10_000, ["ls", "-lR", "/usr/include/linux"]), "sym")
     )

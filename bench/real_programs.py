@@ -32,7 +32,9 @@ def recording(name: str, frequency: int, command: Words | None = None) -> Path:
     command = command or COMMANDS[name]
     if not shutil.which(str(command[0])):
         raise Unavailable(f"needs {command[0]}")
-    record: Words = ["perf", "record", "--no-bpf-event", "-e", "cpu-clock", "-F", frequency]
+    record = ["perf", "record", "--no-bpf-event", "-e", "cpu-clock", "-F", str(frequency)]
+    arguments = [str(word) for word in command]
     return cached(
-        f"real-{name}-{frequency}.data", lambda path: execute([*record, "-o", path, "--", *command])
+        f"real-{name}-{frequency}.data",
+        lambda path: execute([*record, "-o", path, "--", *arguments]),
     )

@@ -131,11 +131,10 @@ static void write_text(FILE *out, const struct annotated *annotated)
 static void write_json(FILE *out, const struct annotated *annotated)
 {
 	struct json_object *document = json__summary(annotated->annotator.view.table);
-	struct json_object *functions = json_object_new_array();
+	struct json_object *functions = json__add_array(document, "functions");
 
 	array__for_each (annotation, &annotated->functions)
 		json_object_array_add(functions, annotation__json(*annotation));
-	json__set(document, "functions", functions);
 	json__write(out, document);
 	fputc('\n', out);
 }

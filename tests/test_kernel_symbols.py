@@ -200,12 +200,19 @@ def test_a_real_recording_of_the_kernel(run, fnmetric, perf_event, root, running
     assert names["[unknown]"] <= names.total() / 100
 
 
+def test_hidden_kallsyms_get_a_hint(user):
+    if not user.run("head", "-50", "/proc/kallsyms").stdout.splitlines()[-1].startswith("0" * 16):
+        pytest.skip("needs a /proc/kallsyms that hides its addresses")
+    stage(user.run, [LINKED], text=LINKED, staged=Staged(os.uname().release))
+    assert "hides addresses from this user" in user.fnmetric("report").stderr
+
+
 def test_real_modules(guest):
     """The guest's disk is driven by modules, and the recording has no mappings for them."""
     script = """
-        perf-fnmetric record -a -e cycles:k -c 20000 -- \\
-            dd if=/dev/vda of=/dev/null bs=512 count=500 iflag=direct
+        perf-fnmetric record -a -e cycles:k -c 30000 -- \\
+            dd if=/dev/vda of=/dev/null bs=512 count=4000 iflag=direct
         perf-fnmetric report --format json"""
     counts = samples_by(json.loads(guest(script, root=True).stdout), "symbol", "dso")
-    assert counts["virtio_queue_rq", "[virtio_blk]"] > 0
-    assert sum(n for (name, _), n in counts.items() if name == "[unknown]") <= counts.total() / 100
+    assert any(dso.startswith("[virtio") and name != "[unknown]" for name, dso in counts)
+    assert counts["[unknown]", "[kernel.kallsyms]"] + counts["[unknown]", "[unknown]"] == 0

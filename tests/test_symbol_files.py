@@ -92,6 +92,17 @@ def test_debug_file_by_build_id_even_without_the_binary(run, fnmetric):
     assert_named(fnmetric, "--symfs", "root")
 
 
+def test_dwarf_that_dwz_shares_between_binaries(run, fnmetric):
+    need("dwz")
+    run("dwz", "-m", "shared.debug", "-r", build(run, "app"), build(run, "twin", "-DFIRST=renamed"))
+    assert (run.cwd / "shared.debug").exists()
+    record_faults(run, "./app")
+    assert_named(fnmetric)
+    assert (
+        samples_by(fnmetric.json("report", "--inline", "--dsos", "app"), "symbol")["fault"] == 300
+    )
+
+
 def test_mini_debug_info(run, fnmetric):
     build(run, "app")
     run("objcopy", "--only-keep-debug", "app", "mini")

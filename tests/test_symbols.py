@@ -4,6 +4,7 @@
 import os
 import re
 import resource
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -233,7 +234,8 @@ def test_our_vdso_names_only_this_kernel_s(run, fnmetric, vdso, known_by):
     "text",
     [
         "1000 20 JS:~old code\n1020 10 Builtin: x\n1000 10 JS:*new code\n",
-        "\ufeff0X1000  0x20\tJS:~old code \r\n\r\n  1020 10 Builtin: x\r\nnoise\r\n1000 10 JS:*new code",
+        "\ufeff0X1000  0x20\tJS:~old code \r\n\r\n  1020 10 Builtin: x\r\n"
+        "noise\r\n1000 10 JS:*new code",
     ],
 )
 def test_jit_maps(run, fnmetric, text):
@@ -251,6 +253,21 @@ def test_jit_maps(run, fnmetric, text):
         "[unknown]": 4,
         "upper": 5,
     }
+
+
+def test_the_jit_map_of_a_running_container(run, fnmetric, root):
+    contain = ("unshare", "--mount", "--pid", "--fork")
+    if run(*contain, "true", status=None).returncode:
+        pytest.skip("needs leave to make namespaces")
+    script = """mount -t tmpfs none /tmp && echo 1000 10 boxed >/tmp/perf-$$.map
+        read outer_pid rest </proc/self/stat; echo $outer_pid; read end"""
+    with run.start(*contain, "sh", "-c", script, stdin=subprocess.PIPE) as box:
+        pid = int(box.stdout.readline())
+        staged = Staged()
+        staged.map("//anon", 0x1000, 0x1000, pid=pid)
+        staged.sample(0x1008, pid=pid)
+        staged.save(run.cwd)
+        assert symbols(fnmetric) == {"boxed": 1}
 
 
 def test_node(run, fnmetric, perf_event):

@@ -56,4 +56,4 @@ def test_an_inlined_function_is_one_row(run, fnmetric, compiler, flags):
 def test_arm64_stack_dumps(guest, fnmetric):
     guest("perf-fnmetric record -e cycles:u -c 100000 --call-graph dwarf nested_loops")
     counts = stacks(fnmetric("report", "--format", "folded").stdout)
-    assert ending_in(counts, r"_start;.*;main;work") > 0.8 * counts.total()
+    assert ending_in(counts, r"_start;.*;main;work") == ending_in(counts, "work") > 0

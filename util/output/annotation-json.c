@@ -12,14 +12,6 @@ static struct json_object *append_object(struct json_object *list)
 	return object;
 }
 
-static struct json_object *set_list(struct json_object *object, const char *key)
-{
-	struct json_object *list = json_object_new_array();
-
-	json__set(object, key, list);
-	return list;
-}
-
 /* 0 stands for none. */
 static void set_number(struct json_object *object, const char *key, u32 number)
 {
@@ -38,7 +30,7 @@ static void set_address(struct json_object *object, const char *key, u64 address
 static void set_samples(struct json_object *object, const struct annotation *annotation,
 			const u64 *samples)
 {
-	struct json_object *by_event = json_object_new_object();
+	struct json_object *by_event = json__add_object(object, "event_samples");
 	u64 total = 0;
 
 	for (size_t i = 0; i < annotation->events.count; i++) {
@@ -48,7 +40,6 @@ static void set_samples(struct json_object *object, const struct annotation *ann
 					json_object_new_uint64(samples[i]));
 	}
 	json__set(object, "samples", json_object_new_uint64(total));
-	json__set(object, "event_samples", by_event);
 }
 
 static void add_loops(struct json_object *list, const struct annotation *annotation)
@@ -100,7 +91,7 @@ struct json_object *annotation__json(const struct annotation *annotation)
 {
 	struct json_object *object =
 		json__row(&annotation->table.rows.items[0], &annotation->table);
-	struct json_object *notes = set_list(object, "notes");
+	struct json_object *notes = json__add_array(object, "notes");
 
 	json_object_object_del(object, "code");
 	json__set(object, "symbol", json__text(annotation->name));
@@ -108,8 +99,8 @@ struct json_object *annotation__json(const struct annotation *annotation)
 	json__set(object, "file", json__text(annotation->file));
 	array__for_each (note, &annotation->notes)
 		json_object_array_add(notes, json__text(*note));
-	add_loops(set_list(object, "loops"), annotation);
-	add_lines(set_list(object, "lines"), annotation);
-	add_instructions(set_list(object, "instructions"), annotation);
+	add_loops(json__add_array(object, "loops"), annotation);
+	add_lines(json__add_array(object, "lines"), annotation);
+	add_instructions(json__add_array(object, "instructions"), annotation);
 	return object;
 }

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "util/symbols/build-id.h"
+#include "util/symbols/kallsyms.h"
 #include "util/symbols/regular-file.h"
 
 enum {
@@ -146,10 +147,8 @@ int cache__add_kallsyms(const char *root, struct error *err)
 	AUTO_FREE char *text = NULL;
 	size_t size;
 
-	if (!entry.id.size || !access(path, R_OK))
+	if (!entry.id.size || !access(path, R_OK) || !kallsyms__is_open_to_us())
 		return 0;
 	text = regular_file__read("/proc/kallsyms", &size, err);
-	if (!text || strstr(text, "0000000000000000 T _stext\n"))
-		return 0;
-	return store(&entry, text, size, NULL, err);
+	return text ? store(&entry, text, size, NULL, err) : -1;
 }

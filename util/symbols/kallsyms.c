@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/symbols/kallsyms.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "util/symbols/regular-file.h"
@@ -55,6 +56,22 @@ static void add_line(struct kallsyms *kallsyms, struct line line)
 	symbol_table__add(in_module ? &kallsyms->modules : &kallsyms->core, start,
 			  ends_code(line.at) ? 1 : FUNCTION_SIZE_LIMIT, line.at, BINDING_LABEL,
 			  SYMBOL_LISTED);
+}
+
+bool kallsyms__is_open_to_us(void)
+{
+	AUTO_CLOSE int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+	char head[2048] = "";
+	struct line line;
+	u64 address;
+
+	if (fd < 0 || read(fd, head, sizeof(head) - 1) < 0)
+		return false;
+	for (const char *text = head; take_line(&text, &line);) {
+		if (line__take_hex(&line, &address) && address)
+			return true;
+	}
+	return false;
 }
 
 /* Mapping saves a third of the time, and serves if the file's last page has room for a NUL. */

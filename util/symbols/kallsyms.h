@@ -11,6 +11,9 @@ struct kallsyms {
 	struct symbol_table core, modules;
 };
 
+/* Whether /proc/kallsyms shows addresses to this user. Reading all of it would take 40 ms. */
+bool kallsyms__is_open_to_us(void);
+
 /* Reads from where `fd` stands, which may be a pipe. Fails if no function has an address. */
 struct kallsyms *kallsyms__read(int fd, const char *path, struct error *err);
 void kallsyms__free(struct kallsyms *kallsyms);

@@ -148,7 +148,7 @@ static struct kallsyms *running_kallsyms(struct kernel *kernel)
 	if (kernel->running_kallsyms_sought || !may_be_running(kernel))
 		return kernel->running_kallsyms;
 	kernel->running_kallsyms_sought = true;
-	kallsyms = read_kallsyms("/proc/kallsyms");
+	kallsyms = kallsyms__is_open_to_us() ? read_kallsyms("/proc/kallsyms") : NULL;
 	if (kallsyms && (bias_towards(kernel, kallsyms, &bias)
 				 ? kernel->image->wanted.id.size || !bias
 				 : !booted_since_recording(&kernel->catalog->search)))
@@ -230,7 +230,7 @@ static const char *why_nameless(const struct kernel *kernel)
 {
 	if (kernel->is_guest)
 		return "name the guest's kernel with --guestvmlinux or --guestkallsyms.";
-	if (may_be_running(kernel) && geteuid())
+	if (may_be_running(kernel) && !kallsyms__is_open_to_us())
 		return "/proc/kallsyms hides addresses from this user. Report as root, or use "
 		       "--vmlinux or --kallsyms.";
 	return "the recording is not from the running kernel. Name that kernel with --vmlinux, or "
