@@ -2,6 +2,7 @@
 """Recording and reporting in one step."""
 
 import json
+import sys
 
 import pytest
 
@@ -24,6 +25,14 @@ def test_without_a_pmu_it_shows_which_functions_fault(fnmetric):
     rows = rows_by_symbol(report)
     for name in ("writes_once", "writes_thrice"):
         assert rows[name]["event_shares"]["page-faults"] == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.usefixtures("no_pmu")
+def test_a_clock_does_not_lose_the_faults_with_their_windows(fnmetric):
+    fnmetric("record", sys.executable, "-c", "for _ in range(20): sum([0] * 5_000_000)")
+    report = fnmetric.json("report", "--sort", "pid")
+    ((name, metric),) = report["metrics"].items()
+    assert report["rows"][0]["metrics"][name]["value"] == pytest.approx(metric["overall"], rel=0.05)
 
 
 @pytest.mark.usefixtures("perf_event")

@@ -362,6 +362,19 @@ static void restate_overall(struct cost *cost, const struct fit *fit)
 	}
 }
 
+/* A clock loses the windows that end in the kernel. The long intervals show what that costs. */
+static void measure_selection(struct cost *cost, const struct group *group,
+			      const struct moments *all)
+{
+	for (u32 i = 1; group->long_sums[0] && i < group->nr; i++) {
+		double expected = moments__sum(all, 0) * (double)group->long_sums[i] /
+				  (double)group->long_sums[0];
+
+		cost->selection_bias[i] =
+			fabs(expected - moments__sum(all, i)) / MAX(moments__sum(all, i), 1);
+	}
+}
+
 void cost__estimate(struct cost *cost, const struct cost_input *input)
 {
 	AUTO_FREE double *shares = xcalloc(input->functions->shortest.count, sizeof(double));
@@ -391,6 +404,8 @@ void cost__estimate(struct cost *cost, const struct cost_input *input)
 		if (cost->longest < 3 * cost->shortest)
 			cost->shortest = cost->longest = fit.mean_length;
 	}
+	if (counter__outruns_samples(input->counters[0]))
+		measure_selection(cost, input->group, &all);
 	estimate_own(cost, &fit);
 	if (fit.slopes.count)
 		restate_overall(cost, &fit);

@@ -18,6 +18,8 @@ struct cost {
 	bool varied;		  /* by design, and enough to show slopes */
 	struct span span; /* the cost may swallow shorter windows, and longer ones are freaks */
 	double spread;	  /* between functions, as a share of the cost; one sigma */
+	/* Per count: how far all windows together miss the program's rate, as a share of theirs. */
+	double selection_bias[GROUP_MAX];
 	/* Private. */
 	double *own;
 	double *unknown_part;

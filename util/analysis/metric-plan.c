@@ -134,11 +134,8 @@ static bool find_sources(const struct planner *planner, const char *core_type,
 		const struct perf_event_attr *attr;
 		const struct hits *hits;
 
-		/* Its windows would be per unit of all time, and its ratio per unit of user time.
-		 */
-		if (event == NO_INDEX ||
-		    (metric->by_windows && counter__outruns_samples(counter)) ||
-		    counter->user != first->user || counter->kernel != first->kernel)
+		if (event == NO_INDEX || counter->user != first->user ||
+		    counter->kernel != first->kernel)
 			return false;
 		attr = &event_at(planner, event)->attr;
 		hits = &planner->input->totals[event];
@@ -177,6 +174,16 @@ static double overall_value(const struct planner *planner, const struct metric_p
 	return isfinite(value) ? value : NAN;
 }
 
+static bool reads_outrunning_clock(const struct planner *planner,
+				   const struct expression *expression)
+{
+	for (u32 i = 0; i < expression->nr_inputs; i++) {
+		if (counter__outruns_samples(counter_at(planner, expression->inputs[i])))
+			return true;
+	}
+	return false;
+}
+
 /* How many core types have the metric already; SIZE_MAX if this one is among them. */
 static size_t count_namesakes(const struct table *table, const char *name, const char *core_type)
 {
@@ -205,6 +212,9 @@ static size_t add_metric(struct planner *planner, const struct metric_definition
 
 		find_group(planner, type->name, &metric);
 		metric.by_ratio = find_sources(planner, type->name, &metric);
+		/* A window is lost if it ends in the kernel, so those that are left fault less. */
+		if (metric.by_ratio && reads_outrunning_clock(planner, expression))
+			metric.by_windows = false;
 		if (namesakes == SIZE_MAX || (!metric.by_windows && !metric.by_ratio))
 			continue;
 		added++;
@@ -219,6 +229,7 @@ static size_t add_metric(struct planner *planner, const struct metric_definition
 			.core_type = type->name ? arena__strdup(arena, type->name) : NULL,
 			.scale = definition->percent ? 100 : 1,
 			.suffix = definition->percent ? "%" : "",
+			.by_windows = metric.by_windows,
 			.overall = overall_value(planner, &metric),
 		};
 		for (u32 i = 0; i < expression->nr_inputs; i++) {
@@ -298,9 +309,9 @@ static void choose_unit(struct table *table, struct table_metric *metric,
 
 	if (leader->kind == COUNTER_CLOCK && member->kind != COUNTER_CLOCK) {
 		metric->scale = 1e6;
-		metric->title = arena__printf(
-			&table->arena, "%s/%sms", member->name,
-			!leader->kernel && table->method != METHOD_WINDOWS ? "user " : "");
+		metric->title =
+			arena__printf(&table->arena, "%s/%sms", member->name,
+				      !leader->kernel && !metric->by_windows ? "user " : "");
 		return;
 	}
 	for (; step < 2 && metric->overall > 0 && metric->overall * metric->scale < 0.01; step++)
@@ -428,7 +439,9 @@ static void list_events(const struct planner *planner)
 			continue;
 		event->has_share =
 			counter_of[i] != counter_of[planner->plan->share_events.items[0]];
-		event->shows_share = event->has_share && !planner->in_ratio[counter_of[i]];
+		event->shows_share = event->has_share &&
+				     (!planner->in_ratio[counter_of[i]] ||
+				      counter_at(planner, counter_of[i])->kind == COUNTER_EXACT);
 	}
 }
 

@@ -32,6 +32,15 @@ void table__warn(struct table *table, const char *format, ...)
 	*array__add(&table->warnings) = arena__strdup(&table->arena, sentence);
 }
 
+bool table__rests_on_windows(const struct table *table)
+{
+	array__for_each (metric, &table->metrics) {
+		if (metric->by_windows)
+			return true;
+	}
+	return table->method == METHOD_WINDOWS && !table->metrics.count;
+}
+
 u64 table__total_windows(const struct table *table)
 {
 	u64 total = 0;
@@ -152,7 +161,7 @@ const char *flag__explanation(enum flag flag, const struct table *table)
 
 	if (flag == FLAG_SHORT && table->inclusive)
 		return "windows leave this code too often to represent it; see its callers' rows";
-	if (flag == FLAG_FEW && table->method == METHOD_RATIO)
+	if (flag == FLAG_FEW && !table__rests_on_windows(table))
 		return "too few samples; record for longer, or lower the period";
 	return explanations[flag];
 }

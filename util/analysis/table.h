@@ -36,15 +36,16 @@ struct table_metric {
 	const char *core_type; /* NULL unless the CPU is hybrid */
 	double scale;	       /* figures times this are what `title` and `suffix` describe */
 	const char *suffix;
-	bool of_clock;	/* it reads a clock, which the rest of the machine disturbs */
-	double overall; /* for the whole recording, or NAN */
+	bool by_windows; /* else every figure is a ratio of samples */
+	bool of_clock;	 /* it reads a clock, which the rest of the machine disturbs */
+	double overall;	 /* for the whole recording, or NAN */
 };
 
 struct table_event {
 	const char *name;
 	bool in_windows;
 	bool has_share;	  /* sampled, and not the event of row.share */
-	bool shows_share; /* in no ratio either: its share is all that a row can show */
+	bool shows_share; /* to people too: it is in no ratio, or it counts faults or the like */
 };
 
 /* What an interrupt adds to one event of one group. */
@@ -115,6 +116,8 @@ void table__free(struct table *table);
 DEFINE_FREE_AT_EXIT(table)
 
 void table__warn(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Whether it has windows, and they are not passed over for ratios in every metric. */
+bool table__rests_on_windows(const struct table *table);
 u64 table__total_windows(const struct table *table);
 
 /* By name, whatever the letter case. NO_INDEX, with an error that lists the names, if unknown. */

@@ -334,7 +334,8 @@ static void add_warnings(const struct tabulator *t)
 	if (pairing->oversized_group)
 		table__warn(table, "A group has more than %d events, so its counts are not used.",
 			    GROUP_MAX);
-	if (table->method == METHOD_SAMPLES && pairing->groups.count)
+	if (table->method == METHOD_SAMPLES && pairing->groups.count &&
+	    pairing->groups.items[0]->nr > 1)
 		table__warn(table, "The group was read over long periods only, which span many "
 				   "functions. 'perf fnmetric record' adds the windows that give "
 				   "each its own figures.");

@@ -35,7 +35,8 @@ static void remove_cost(struct window_estimate *result, const struct cost *cost,
 		/* Two events more, in all the windows together, would have been no surprise. */
 		if (i)
 			counts->covariance[i][i] += 2 / (windows * windows);
-		result->estimate.doubt[i] = unknown;
+		result->estimate.doubt[i] =
+			unknown + pow(cost->selection_bias[i] * counts->mean[i], 2);
 		if ((!i || counter__is_time(result->input->counters[i])) &&
 		    own->known.mean[i] > 0 &&
 		    counts->mean[i] < MAX(1.96 * sigma, 0.15 * own->known.mean[i]))

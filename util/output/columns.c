@@ -103,11 +103,12 @@ char *columns__cell(const struct columns *columns, const struct column *column,
 	}
 }
 
-/* In a table that has both methods. */
+/* For a metric that has both methods. */
 static bool uses_ratio(const struct row *row, const struct table *table)
 {
-	for (size_t i = 0; table->method == METHOD_WINDOWS && i < table->metrics.count; i++) {
-		if (row->figures[i].method == METHOD_RATIO && !row->figures[i].flags)
+	for (size_t i = 0; i < table->metrics.count; i++) {
+		if (table->metrics.items[i].by_windows && row->figures[i].method == METHOD_RATIO &&
+		    !row->figures[i].flags)
 			return true;
 	}
 	return false;
@@ -172,7 +173,7 @@ static void choose_columns(struct columns *columns)
 							     metric->title, metric->core_type)
 					     : metric->title);
 	}
-	if (table->method == METHOD_WINDOWS)
+	if (table__rests_on_windows(table))
 		add_column(columns, COLUMN_WINDOWS, 0, "Windows");
 	else
 		add_column(columns, COLUMN_SAMPLES, 0, "Samples");
@@ -311,6 +312,9 @@ static void write_footnotes(struct columns *columns)
 				arena__printf(&columns->arena, "%s: %s", flag__name(flag),
 					      flag__explanation(flag, table));
 	}
+	if (table->method == METHOD_WINDOWS && !table__rests_on_windows(table))
+		*array__add(&columns->footnotes) = "figures come from separate samples, as a clock "
+						   "loses windows that end in the kernel";
 	if (table->skid_assumed)
 		*array__add(&columns->footnotes) =
 			"intervals of ratios allow for skid, as the samples are not precise (:pp)";
