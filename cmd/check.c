@@ -47,11 +47,11 @@ static int conclude_in_doubt(enum outcome outcome)
 	return conclude(EXIT_FAILURE, verdicts[outcome], "");
 }
 
-static bool counts_branch_misses(const struct group_plan *group)
+static bool has_event(const struct group_plan *group, const char *name)
 {
 	array__for_each (event, &group->events) {
-		if (!strcmp(event->name, "branch-misses"))
-			return group->events.count == 4;
+		if (!strcmp(event->name, name))
+			return true;
 	}
 	return false;
 }
@@ -67,7 +67,7 @@ static int check_hardware(const struct plan *plan, double seconds)
 	VISIT_CORE(visit, group->core);
 	enum outcome first, second;
 
-	if (counts_branch_misses(group))
+	if (has_event(group, "branches") && has_event(group, "branch-misses"))
 		by_default.metrics[1] = branch_miss_rate;
 	first = trial__run(&by_default, &plan->cores, seconds);
 	if (!check__can_sample_instructions(plan)) {

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What `make demo` runs."""
+
+import errno
+import re
+import sys
+
+import pytest
+
+from support import paths
+
+pytestmark = pytest.mark.once
+
+DEMO = (sys.executable, paths.ROOT / "scripts" / "demo.py")
+
+
+def test_we_tell_functions_apart_and_plain_sampling_does_not(perf_event, run):
+    output = run(*DEMO).stdout
+    rows = re.findall(r"^workload_\w+ +([\d.]+) +([\d.]+) +([\d.]+)$", output, re.MULTILINE)
+    counted, ours, plain = ([float(row[column]) for row in rows] for column in range(3))
+    assert len(rows) >= 3
+    assert max(counted) > 3 * min(counted)
+    assert max(ours) > 3 * min(ours)
+    assert max(plain) < 1.5 * min(plain)
+
+
+def test_it_gives_the_remedy_where_perf_event_is_closed(perf_event, run):
+    result = run(paths.workload("forbid"), errno.EPERM, *DEMO, status=1)
+    assert "--cap-add PERFMON" in result.stderr
+    assert result.stderr.endswith("Then run make demo again.\n")
