@@ -45,27 +45,29 @@ def threads_of(process, count):
     return sorted(int(path.name) for path in directory.iterdir() if int(path.name) != process.pid)
 
 
-def record_some(fnmetric, tmp_path, *arguments):
-    """Records until there are a few hundred samples, however busy the machine is."""
-    script = (
-        "until [ $(stat -c %s perf.data 2>/dev/null || echo 0) -gt 200000 ]; do sleep .05; done"
-    )
-    return fnmetric("record", *arguments, "--", "sh", "-c", script)
+def record_some(fnmetric, *arguments):
+    """Records until there are several hundred windows, however busy the machine is."""
+    script = """
+        until [ -s perf.data ]; do sleep .05; done
+        enough=$(($(stat -c %s perf.data) + 100000))
+        until [ $(stat -c %s perf.data) -gt $enough ]; do sleep .05; done
+    """
+    return fnmetric("record", "-N", *arguments, "--", "sh", "-c", script)
 
 
-def test_a_running_process_is_recorded_in_all_its_threads(fnmetric, perf, background, tmp_path):
+def test_a_running_process_is_recorded_in_all_its_threads(fnmetric, perf, background):
     process = background(CROWD, "together", 3, "fault", 10**9)
     workers = threads_of(process, 4)
-    record_some(fnmetric, tmp_path, "-e", GROUP, "-p", process.pid)
+    record_some(fnmetric, "-e", GROUP, "-p", process.pid)
     samples = read_samples(perf)
     assert sorted(by_thread(samples)) == workers
     assert {sample.symbol for sample in samples} == {"fault"}
     assert process.poll() is None
 
 
-def test_one_thread_is_recorded_alone(fnmetric, perf, background, tmp_path):
+def test_one_thread_is_recorded_alone(fnmetric, perf, background):
     worker = threads_of(background(CROWD, "together", 2, "fault", 10**9), 3)[0]
-    record_some(fnmetric, tmp_path, "-e", GROUP, "-t", worker)
+    record_some(fnmetric, "-e", GROUP, "-t", worker)
     assert {(s.tid, s.symbol) for s in read_samples(perf)} == {(worker, "fault")}
 
 
@@ -101,11 +103,11 @@ def test_a_delay_skips_the_start(fnmetric, perf):
     assert "writes_once" not in symbols
 
 
-def test_cpu_wide_windows_never_span_a_context_switch(fnmetric, perf, background, root, tmp_path):
+def test_cpu_wide_windows_never_span_a_context_switch(fnmetric, perf, background, root):
     cpu = min(os.sched_getaffinity(0))
     process = background("taskset", "-c", cpu, CROWD, "together", 4, "fault", 10**9)
     threads_of(process, 5)
-    result = record_some(fnmetric, tmp_path, "-C", cpu, "-e", fault_group(100, 24))
+    result = record_some(fnmetric, "-C", cpu, "-e", fault_group(100, 24))
     samples = sorted(read_samples(perf), key=lambda sample: sample.time)
 
     assert "spanned a context switch" in result.stderr
