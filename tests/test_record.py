@@ -78,6 +78,11 @@ def test_a_period_alone_gives_plain_samples(fnmetric, perf):
     assert {sample.length for sample in read_samples(perf)} == {100}
 
 
+def test_an_event_that_cannot_occur_in_user_mode_is_pointed_out(fnmetric):
+    stderr = fnmetric("record", "-e", fault_group(members="context-switches"), "true").stderr
+    assert "context-switches happen in the kernel" in stderr
+
+
 def test_without_a_pmu_the_default_shows_which_function_faults(fnmetric, perf, no_pmu):
     script = f"{CROWD} threads 1 fault 50000; {CROWD} threads 1 spin 300000"
     result = fnmetric("record", "sh", "-c", script)

@@ -13,8 +13,7 @@ static struct planned_event *add_event(struct plan *plan, const struct counter_p
 	event->attr.precise_ip = precise_ip;
 	event->name = event_spec__recorded_name(&as_opened, &plan->text);
 	event->attr.wakeup_events = 0;
-	plan->samples_kernel |= counter->attr.sample_period && !counter->attr.exclude_kernel &&
-				!counter->attr.exclude_host;
+	plan->counts_kernel |= !counter->attr.exclude_kernel && !counter->attr.exclude_host;
 	return event;
 }
 
@@ -40,7 +39,7 @@ void plan__set_tracking(const struct plan *plan, struct perf_event_attr *attr)
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 	attr->build_id = plan->features.build_ids;
 	/* Any kernel with build ids is new enough for this. */
-	attr->ksymbol = plan->samples_kernel && plan->features.build_ids;
+	attr->ksymbol = plan->counts_kernel && plan->features.build_ids;
 	/* perf's unwinder finds a program's tables through its other segments. */
 	attr->mmap_data = plan->format.call_graph == CALL_GRAPH_DWARF;
 }

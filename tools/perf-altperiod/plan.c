@@ -276,6 +276,11 @@ static void copy_events(struct planner *planner, struct group_plan *group,
 
 		*event = source->events.items[i];
 		set_levels(event, group->events.items, &plan->cores);
+		if (event->attr.type == PERF_TYPE_SOFTWARE && happens_in_kernel(&event->attr) &&
+		    event->attr.exclude_kernel)
+			plan__notice(plan,
+				     "%s happen in the kernel, so with ':u' there will be none.",
+				     event->name);
 		if (planner->request->guest)
 			confine_to_guest(event);
 		if (event->precise_max)

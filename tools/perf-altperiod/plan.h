@@ -35,7 +35,7 @@ struct plan {
 	const struct engine *engine; /* of the groups that have windows */
 	struct pmu_list cores;
 	u32 ring_pages;
-	bool samples_kernel;
+	bool counts_kernel;
 
 	struct event_list named, automatic;
 	struct arena text;

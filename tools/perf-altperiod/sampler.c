@@ -229,7 +229,7 @@ static int update_cpus(struct sampler *sampler, struct error *err)
 
 static int add_target(struct sampler *sampler, struct error *err)
 {
-	if (sampler->plan->samples_kernel && describe__kernel(&sampler->described, err))
+	if (sampler->plan->counts_kernel && describe__kernel(&sampler->described, err))
 		return -1;
 	if (!sampler->plan->format.cpu_wide)
 		return add_tasks(sampler, err);

@@ -178,7 +178,7 @@ static void run(struct twin *twin, const struct counter_set *counters, s64 posit
 	twin->high = MAX(twin->high, phase);
 	if (twin->growth)
 		twin->last_window =
-			MAX(room_above, room_below) / sweep_growth(rhythm) - WAKEUP_WINDOWS;
+			MAX(room_above, room_below) / labs(twin->growth) - WAKEUP_WINDOWS;
 	else
 		twin->last_window = is_varied(rhythm) ? WAKEUP_WINDOWS : INT64_MAX;
 	twin->stage = STAGE_RUN;
