@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 
 #include "cmd/commands.h"
@@ -10,11 +11,13 @@
 #include "cmd/record-summary.h"
 #include "tools/perf-altperiod/sampler.h"
 #include "tools/perf-altperiod/workload.h"
+#include "util/base/file.h"
 #include "util/symbols/keeper.h"
 
 enum {
 	/* For a workload that has been signalled to clean up, before it is told to terminate. */
-	GRACE_MS = 1000
+	GRACE_MS = 1000,
+	SIGNAL_PERF_DIED = SIGUSR1,
 };
 
 struct recorder {
@@ -29,10 +32,23 @@ struct recorder {
 	bool interrupted;
 };
 
+/* Stock perf waits for its plugin and passes no signal on, so its death is all that we would see.
+ */
+static void stop_with_perf(void)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/comm", getppid());
+	AUTO_FREE char *parent = file__read_line(AT_FDCWD, path);
+
+	if (parent && (!strcmp(parent, "perf") || !strncmp(parent, "perf_", strlen("perf_"))))
+		prctl(PR_SET_PDEATHSIG, SIGNAL_PERF_DIED);
+}
+
 /* A closed pipe or a file size limit must fail the write, and not end the recorder. */
 static int catch_signals(struct recorder *recorder, struct error *err)
 {
-	static const int caught[] = { SIGINT, SIGTERM, SIGCHLD, SIGPIPE, SIGXFSZ };
+	static const int caught[] = {
+		SIGINT, SIGTERM, SIGCHLD, SIGPIPE, SIGXFSZ, SIGNAL_PERF_DIED
+	};
 	struct sigaction hangup;
 	sigset_t signals;
 
@@ -43,6 +59,7 @@ static int catch_signals(struct recorder *recorder, struct error *err)
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
 		sigaddset(&signals, SIGHUP);
 	sigprocmask(SIG_BLOCK, &signals, &recorder->mask_before);
+	stop_with_perf();
 	recorder->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	return recorder->signal_fd < 0 ? error__set_errno(err, "cannot wait for signals") : 0;
 }
@@ -54,6 +71,7 @@ static void take_signals(struct recorder *recorder)
 	while (read(recorder->signal_fd, &info, sizeof(info)) > 0) {
 		int number = (int)info.ssi_signo;
 
+		recorder->interrupted |= number == SIGNAL_PERF_DIED;
 		if (number != SIGINT && number != SIGTERM && number != SIGHUP)
 			continue;
 		/* One from the terminal has reached the workload too. */
@@ -66,6 +84,7 @@ static void take_signals(struct recorder *recorder)
 /* SIGIO stays blocked: one from the sampler may be pending, and would end the process. */
 static void release_signals(struct recorder *recorder)
 {
+	prctl(PR_SET_PDEATHSIG, 0);
 	take_signals(recorder);
 	close_at_exit(&recorder->signal_fd);
 	sigaddset(&recorder->mask_before, SIGIO);

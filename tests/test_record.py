@@ -242,6 +242,13 @@ def test_an_interrupt_ends_with_a_whole_file(recording, fnmetric, perf, send):
     assert len(windows_of(read_samples(perf))) == windows
 
 
+def test_ending_stock_perf_ends_its_plugin(perf, tmp_path):
+    wrapper = perf.start("fnmetric", "record", "-p", os.getpid())
+    wait_for((tmp_path / "perf.data").exists)
+    wrapper.terminate()
+    assert closing_line(wrapper.communicate(timeout=60)[1])
+
+
 def test_a_killed_recorder_leaves_its_samples_and_a_running_workload(recording, fnmetric, tmp_path):
     (workload,) = children_of(recording.pid)
     recording.kill()
