@@ -1,14 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The library is loaded on demand: it brings libcurl and some thirty more, which would take longer
- * to link than a small report takes to run.
- */
 #include "util/symbols/debuginfod.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 
-#define FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
+#include "util/symbols/late-library.h"
 
 struct debuginfod {
 	void *library;
@@ -19,9 +14,9 @@ static struct debuginfod *debuginfod__new(void)
 {
 	struct debuginfod *session = xcalloc(1, sizeof(*session));
 
-	session->library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
+	session->library = late_library__load("libdebuginfod.so.1");
 	if (session->library)
-		session->client = FUNCTION(session->library, debuginfod_begin)();
+		session->client = LATE(session->library, debuginfod_begin)();
 	return session;
 }
 
@@ -40,8 +35,8 @@ char *debuginfod__fetch(struct debuginfod **session, enum debuginfod_item item,
 	if (!(*session)->client)
 		return NULL;
 	find = item == DEBUGINFOD_EXECUTABLE
-		       ? FUNCTION((*session)->library, debuginfod_find_executable)
-		       : FUNCTION((*session)->library, debuginfod_find_debuginfo);
+		       ? LATE((*session)->library, debuginfod_find_executable)
+		       : LATE((*session)->library, debuginfod_find_debuginfo);
 	fd = find((*session)->client, id->bytes, id->size, &path);
 	if (fd < 0)
 		return NULL;
@@ -52,6 +47,6 @@ char *debuginfod__fetch(struct debuginfod **session, enum debuginfod_item item,
 void debuginfod__free(struct debuginfod *session)
 {
 	if (session && session->client)
-		FUNCTION(session->library, debuginfod_end)(session->client);
+		LATE(session->library, debuginfod_end)(session->client);
 	free(session);
 }

@@ -4,7 +4,12 @@
 #include <capstone.h>
 #include <string.h>
 
+#include "util/symbols/late-library.h"
 #include "util/symbols/machine-private.h"
+
+#define SPELLED(number) #number
+#define CAPSTONE_OF(version) "libcapstone.so." SPELLED(version)
+#define CAPSTONE CAPSTONE_OF(CS_API_MAJOR)
 
 enum {
 	LONGEST_INSTRUCTION = 15,
@@ -81,6 +86,37 @@ static const struct instruction_set {
 	{ EM_AARCH64, CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, 4, classify_arm64 },
 };
 
+struct decoder {
+	const struct instruction_set *set;
+	void *library;
+	csh handle;
+};
+
+static int decoder__open(struct decoder *decoder, const struct elf_file *binary, struct error *err)
+{
+	const struct instruction_set *set = instruction_sets, *end = set + ARRAY_SIZE(instruction_sets);
+	void *library = late_library__load(CAPSTONE);
+
+	while (set < end && set->elf_machine != binary->header.e_machine)
+		set++;
+	*decoder = (struct decoder){ set, library, 0 };
+	if (!library)
+		return error__set(err, "cannot load " CAPSTONE ".\nInstall the capstone library.");
+	if (set == end || LATE(library, cs_open)(set->architecture, set->mode, &decoder->handle))
+		return error__set(err, "cannot disassemble %s: only x86 and arm64 code is supported",
+				  binary->path);
+	LATE(library, cs_option)(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	if (set->architecture == CS_ARCH_X86)
+		LATE(library, cs_option)(decoder->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	return 0;
+}
+
+static void decoder__close(struct decoder *decoder)
+{
+	if (decoder->handle)
+		LATE(decoder->library, cs_close)(&decoder->handle);
+}
+
 static const char *text_of(const cs_insn *decoded, struct arena *texts)
 {
 	char text[sizeof(decoded->mnemonic) + sizeof(decoded->op_str)];
@@ -96,10 +132,12 @@ static const char *text_of(const cs_insn *decoded, struct arena *texts)
 }
 
 /* `code` may go on past `size`, so that the last instruction is whole. */
-static void decode(const struct instruction_set *set, csh handle, const u8 *code, size_t available,
+static void decode(const struct decoder *decoder, const u8 *code, size_t available,
 		   struct range range, struct listing *listing)
 {
-	cs_insn *decoded = cs_malloc(handle);
+	const struct instruction_set *set = decoder->set;
+	__typeof__(&cs_disasm_iter) decode_one = LATE(decoder->library, cs_disasm_iter);
+	cs_insn *decoded = LATE(decoder->library, cs_malloc)(decoder->handle);
 
 	for (u64 at = 0; at < range.end - range.start && at + set->alignment <= available;) {
 		struct instruction *instruction = array__add(&listing->instructions);
@@ -107,7 +145,7 @@ static void decode(const struct instruction_set *set, csh handle, const u8 *code
 		size_t left = available - at;
 		u64 address = instruction->address = range.start + at;
 
-		if (cs_disasm_iter(handle, &next, &left, &address, decoded)) {
+		if (decode_one(decoder->handle, &next, &left, &address, decoded)) {
 			instruction->size = decoded->size;
 			instruction->text = text_of(decoded, &listing->texts);
 			set->classify(decoded, instruction);
@@ -118,7 +156,7 @@ static void decode(const struct instruction_set *set, csh handle, const u8 *code
 		}
 		at += instruction->size;
 	}
-	cs_free(decoded, 1);
+	LATE(decoder->library, cs_free)(decoded, 1);
 }
 
 static int explain_missing_code(const struct object *object, struct error *err)
@@ -138,26 +176,14 @@ int machine__disassemble(struct machine *machine, u32 object, u64 address, u64 s
 	const struct elf_file *binary = machine__object(machine, object)->binary;
 	u64 available = size + LONGEST_INSTRUCTION;
 	const u8 *code = binary ? elf_file__bytes(binary, address, &available) : NULL;
+	CLEANUP(decoder__close) struct decoder decoder = { 0 };
 
 	if (!code)
 		return explain_missing_code(machine__object(machine, object), err);
-	for (size_t i = 0; i < ARRAY_SIZE(instruction_sets); i++) {
-		const struct instruction_set *set = &instruction_sets[i];
-		csh handle;
-
-		if (set->elf_machine != binary->header.e_machine ||
-		    cs_open(set->architecture, set->mode, &handle))
-			continue;
-		cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-		if (set->architecture == CS_ARCH_X86)
-			cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-		decode(set, handle, code, available, (struct range){ address, address + size, 0 },
-		       listing);
-		cs_close(&handle);
-		return 0;
-	}
-	return error__set(err, "cannot disassemble %s: only x86 and arm64 code is supported",
-			  binary->path);
+	if (decoder__open(&decoder, binary, err))
+		return -1;
+	decode(&decoder, code, available, (struct range){ address, address + size, 0 }, listing);
+	return 0;
 }
 
 static int compare_address(const void *address, const void *instruction)
