@@ -266,7 +266,12 @@ static int find_vendor_event(struct parser *parser, struct subject *subject)
 	event->name =
 		arena__printf(scanner->arena, "%s%s", subject->word, parse_qualifiers(scanner));
 	if (vendor_event__encode(event->name, &event->attr, scanner->err)) {
-		if (scanner->err->code == ENOENT || strchr(event->name, '.'))
+		/* The dot is what vendors' names have and others lack; there, a near name helps
+		 * most. */
+		bool dotted = strchr(event->name, '.');
+		int code = scanner->err->code;
+
+		if (code == ELIBACC ? !dotted : code == ENOENT || dotted)
 			return fail_unknown_event(parser, subject, event->name);
 		return scanner__blame(scanner, subject->start);
 	}

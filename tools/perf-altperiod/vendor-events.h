@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The CPU vendor's event names, through libpfm4, which starts at the first call. */
+/* The CPU vendor's event names, through libpfm4, which is loaded at the first call. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -9,7 +9,7 @@
 
 /*
  * Sets the attr's type and configs for "EVENT.UMASK" or "[PMU::]EVENT[:UMASK][:c=1]...". The
- * error's code is ENOENT if this CPU has no such event.
+ * error's code is ENOENT if this CPU has no such event, and ELIBACC without libpfm4.
  */
 int vendor_event__encode(const char *name, struct perf_event_attr *attr, struct error *err);
 
