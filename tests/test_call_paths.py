@@ -82,8 +82,8 @@ def test_side_samples_count_for_callers_too(fnmetric, tmp_path):
 
 
 def test_windows_from_the_recorder_stay_in_main(fnmetric, perf_event):
-    group = "{page-faults/period=16,alt-period=3/,minor-faults}:uS"
-    fnmetric("record", "-g", "-o", "perf.data", "-e", group, call_paths.PROGRAM)
+    group = "{page-faults/period=98,alt-period=3/,minor-faults}:uS"
+    fnmetric("record", "-g", "-o", "perf.data", "-e", group, call_paths.PROGRAM, 50)
     report = fnmetric.json("report", "--children")
     rows = rows_by_symbol(report)
     assert rows["main"]["windows"] > 0.9 * report["windows"]["total"] > 90
@@ -172,7 +172,7 @@ def test_children_by_other_keys(fnmetric, faults):
     libc = next(row for row in report("dso")["rows"] if "libc" in row["dso"])
     assert libc["share"] > 0.9 > 0.1 > libc["self_share"]
     source = paths.ROOT / "tests/workloads/call-paths.c"
-    line = source.read_text().splitlines().index("\tleft();") + 1
+    line = source.read_text().splitlines().index("\t\tleft();") + 1
     lines = {row["srcline"]: row["samples"] for row in report("pid,srcline")["rows"]}
     assert lines[f"call-paths.c:{line}"] == pytest.approx(900, abs=3)
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // flags: -fno-omit-frame-pointer -fno-optimize-sibling-calls
-/* Takes a known number of page faults along each of a few call paths. */
+/* Takes a known number of page faults along each of a few call paths, in each of argv[1] rounds. */
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -27,6 +27,7 @@ static OWN_FRAME void touch(long pages)
 
 	for (long i = 0; i < pages; i++)
 		memory[i * page_size] = 1; /* the hot line: </script><img src=x> */
+	munmap((void *)memory, pages * page_size);
 }
 
 static OWN_FRAME void left(void)
@@ -70,12 +71,16 @@ static OWN_FRAME void host(void)
 		memory[i * page_size] = 3;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
+
 	page_size = sysconf(_SC_PAGESIZE);
-	left();
-	right();
-	descend(49);
-	host();
+	while (rounds--) {
+		left();
+		right();
+		descend(49);
+		host();
+	}
 	return 0;
 }
