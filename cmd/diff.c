@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 #include <strings.h>
 
@@ -18,38 +19,72 @@ struct gate {
 	double limit;
 };
 
+/* One of the two recordings. */
+struct diff_input {
+	struct session_options options; /* borrows the diff's filter and metrics */
+	struct sorting sorting;
+	struct session *session; /* NULL after an error */
+	struct error err;
+};
+
 struct diff {
 	struct session_options session;
 	struct comparison_options options;
 	ARRAY(struct gate) gates;
-	const char *inputs[NR_SIDES];
+	const char *paths[NR_SIDES];
 	const char *output;
 	bool json;
 
-	struct sorting sortings[NR_SIDES];
-	struct session *sessions[NR_SIDES];
+	struct diff_input inputs[NR_SIDES];
 	struct comparison comparison;
 };
 
-static int read_side(struct diff *diff, enum diff_side side, struct function_table *result,
-		     struct error *err)
+static void *read_input(void *argument)
 {
-	struct view *view = &diff->sortings[side].view;
+	struct diff_input *input = argument;
+	struct view *view = &input->sorting.view;
 
-	diff->session.input = diff->inputs[side];
-	if (sorting__init(&diff->sortings[side], "dso,sym", err))
+	if (!sorting__init(&input->sorting, "dso,sym", &input->err))
+		input->session = session__run(&input->options, &view, 1, &input->err);
+	return NULL;
+}
+
+/* The two sessions share nothing that they change, so they run side by side. */
+static void read_both(struct diff *diff)
+{
+	pthread_t thread;
+	bool threaded;
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		diff->inputs[side].options = diff->session;
+		diff->inputs[side].options.input = diff->paths[side];
+		diff->inputs[side].options.no_progress = side == BEFORE;
+	}
+	threaded = !pthread_create(&thread, NULL, read_input, &diff->inputs[BEFORE]);
+	read_input(&diff->inputs[AFTER]);
+	if (threaded)
+		pthread_join(thread, NULL);
+	else
+		read_input(&diff->inputs[BEFORE]);
+}
+
+static int take_table(const struct diff_input *input, struct function_table *result,
+		      struct error *err)
+{
+	const struct table *table = input->sorting.view.table;
+
+	if (!input->session) {
+		*err = input->err;
 		return -1;
-	diff->sessions[side] = session__run(&diff->session, &view, 1, err);
-	if (!diff->sessions[side])
-		return -1;
-	if (!view->table->samples)
+	}
+	if (!table->samples)
 		return error__set(err,
-				  "%s has no samples to compare.\nRecord for longer, or lower "
-				  "the period.",
-				  diff->inputs[side]);
-	array__for_each (warning, &view->table->warnings)
-		message__notice("%s: %s", diff->inputs[side], *warning);
-	*result = (struct function_table){ view->table, diff->sessions[side]->machine };
+				  "%s has no samples to compare.\nRecord for longer, or lower the "
+				  "period.",
+				  input->options.input);
+	array__for_each (warning, &table->warnings)
+		message__notice("%s: %s", input->options.input, *warning);
+	*result = (struct function_table){ table, input->session->machine };
 	return 0;
 }
 
@@ -110,8 +145,13 @@ static int run(struct diff *diff)
 	int status = EXIT_SUCCESS;
 	struct error err;
 
-	if (read_side(diff, BEFORE, &sides[BEFORE], &err) ||
-	    read_side(diff, AFTER, &sides[AFTER], &err) ||
+	if (!strcmp(diff->paths[BEFORE], "-") && !strcmp(diff->paths[AFTER], "-")) {
+		error__set(&err, "only one of the recordings can come from standard input.");
+		return message__usage(&err);
+	}
+	read_both(diff);
+	if (take_table(&diff->inputs[BEFORE], &sides[BEFORE], &err) ||
+	    take_table(&diff->inputs[AFTER], &sides[AFTER], &err) ||
 	    comparison__init(comparison, sides, &diff->options, &err))
 		return message__failure(&err);
 	array__for_each (gate, &diff->gates) {
@@ -124,7 +164,7 @@ static int run(struct diff *diff)
 				sides[BEFORE].table->share_event, sides[AFTER].table->share_event);
 	if (destination__open(&destination, diff->output, !diff->json, &err))
 		return message__failure(&err);
-	(diff->json ? changes__json : changes__text)(destination.stream, comparison, diff->inputs);
+	(diff->json ? changes__json : changes__text)(destination.stream, comparison, diff->paths);
 	if (destination__close(&destination, &err))
 		return message__failure(&err);
 	array__for_each (gate, &diff->gates) {
@@ -194,8 +234,8 @@ static error_t add_input(struct diff *diff, const char *path, unsigned int nr_ea
 		return message__bad_option(&err);
 	}
 	if (nr_earlier)
-		diff->inputs[BEFORE] = diff->inputs[AFTER];
-	diff->inputs[AFTER] = path;
+		diff->paths[BEFORE] = diff->paths[AFTER];
+	diff->paths[AFTER] = path;
 	return 0;
 }
 
@@ -240,8 +280,8 @@ static void diff__release(struct diff *diff)
 {
 	comparison__release(&diff->comparison);
 	for (int side = 0; side < NR_SIDES; side++) {
-		sorting__release(&diff->sortings[side]);
-		session__free(diff->sessions[side]);
+		sorting__release(&diff->inputs[side].sorting);
+		session__free(diff->inputs[side].session);
 	}
 	array__release(&diff->gates);
 	session_options__release(&diff->session);
@@ -274,7 +314,7 @@ int cmd_diff(int argc, char **argv)
 		.children = children,
 	};
 	CLEANUP(diff__release)
-	struct diff diff = { .options.variation = NAN, .inputs = { "perf.data.old", "perf.data" } };
+	struct diff diff = { .options.variation = NAN, .paths = { "perf.data.old", "perf.data" } };
 
 	return argp_parse(&argp, argc, argv, 0, NULL, &diff) ? EXIT_USAGE : run(&diff);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/output/tui-list.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "util/base/text.h"
@@ -9,12 +8,14 @@
 /* Unfolding many lines at once stops at chains with less of all samples, as perf's default does. */
 static const double LARGE_SHARE = 0.005;
 
-/* A row with what it is ordered by, so that sorting seldom has to visit the row. */
-struct ranked_row {
-	u64 rank; /* ascending; for text, its first bytes that not all rows share */
-	const char *text;
-	const struct row *row;
-};
+static u32 find_key(const struct table *table, const char *name)
+{
+	for (u32 i = 0; i < table->keys.count; i++) {
+		if (!strcmp(table->keys.items[i].name, name))
+			return i;
+	}
+	return NO_INDEX;
+}
 
 void list__init(struct list *list, const struct table *table, const struct call_paths *paths,
 		bool raw)
@@ -23,6 +24,10 @@ void list__init(struct list *list, const struct table *table, const struct call_
 	columns__init(&list->columns, table, raw);
 	list->widths = xcalloc(list->columns.list.count, sizeof(size_t));
 	array__extend(&list->order, table->rows.count);
+	list->symbol_key = find_key(table, "symbol");
+	for (size_t i = 0; list->symbol_key != NO_INDEX && i < table->rows.count; i++)
+		*array__add(&list->symbols) = arena__strdup(
+			&list->arena, table->rows.items[i].labels[list->symbol_key]);
 }
 
 static void free_branches(struct list_line *lines, size_t count)
@@ -40,14 +45,21 @@ void list__release(struct list *list)
 	free_branches(list->lines.items, list->lines.count);
 	array__release(&list->lines);
 	array__release(&list->order);
+	array__release(&list->symbols);
+	arena__release(&list->arena);
 	columns__release(&list->columns);
 	free(list->widths);
 }
 
-static const char *shown_label(const struct table *table, const struct row *row, u32 key)
+static const char *shown_label(const struct list *list, size_t row, u32 key)
 {
-	return table->keys.items[key].kind == KEY_PATH ? text__base_name(row->labels[key])
-						       : row->labels[key];
+	const struct table *table = list->columns.table;
+	const char *label;
+
+	if (key == list->symbol_key)
+		return list->symbols.items[row];
+	label = table->rows.items[row].labels[key];
+	return table->keys.items[key].kind == KEY_PATH ? text__base_name(label) : label;
 }
 
 static double number_in(const struct columns *columns, const struct column *column,
@@ -72,55 +84,6 @@ static double number_in(const struct columns *columns, const struct column *colu
 	}
 }
 
-/* Largest first. A withheld value comes last in either direction. */
-static u64 rank_number(double number, bool reversed)
-{
-	u64 bits;
-
-	if (isnan(number))
-		return UINT64_MAX;
-	number = reversed ? number : -number;
-	memcpy(&bits, &number, sizeof(bits));
-	return signbit(number) ? ~bits : bits | 1ULL << 63;
-}
-
-static void rank_texts(struct list *list, u32 key)
-{
-	size_t shared = SIZE_MAX;
-
-	array__for_each (ranked, &list->order) {
-		size_t same = 0;
-
-		ranked->text = shown_label(list->columns.table, ranked->row, key);
-		while (same < shared && ranked->text[same] &&
-		       ranked->text[same] == list->order.items[0].text[same])
-			same++;
-		shared = same;
-	}
-	array__for_each (ranked, &list->order) {
-		ranked->text += shared;
-		for (size_t i = 0; i < sizeof(u64); i++) {
-			ranked->rank = ranked->rank << 8 | (u8)*ranked->text;
-			ranked->text += *ranked->text != '\0';
-		}
-		ranked->text = *ranked->text ? ranked->text : NULL;
-		ranked->rank = list->choices.reversed ? ~ranked->rank : ranked->rank;
-	}
-}
-
-/* Equal rows stay in the table's order. */
-static int compare_ranks(const void *left, const void *right, void *reversed)
-{
-	const struct ranked_row *a = left, *b = right;
-	int by_text = 0;
-
-	if (a->rank != b->rank)
-		return COMPARE(a->rank, b->rank);
-	if (a->text || b->text)
-		by_text = strcmp(a->text ?: "", b->text ?: "");
-	return (*(bool *)reversed ? -by_text : by_text) ?: COMPARE(a->row, b->row);
-}
-
 void list__sort(struct list *list)
 {
 	struct list_choices *choices = &list->choices;
@@ -128,47 +91,38 @@ void list__sort(struct list *list)
 
 	choices->sort_column = MIN(choices->sort_column, list->columns.list.count - 1);
 	column = &list->columns.list.items[choices->sort_column];
-	for (size_t i = 0; i < list->order.count; i++) {
+	for (u32 i = 0; i < list->order.count; i++) {
 		const struct row *row = &list->columns.table->rows.items[i];
+		struct ranked *ranked = &list->order.items[i];
 
-		list->order.items[i] = (struct ranked_row){ .row = row };
-		if (!column->left_aligned)
-			list->order.items[i].rank = rank_number(
-				number_in(&list->columns, column, row), choices->reversed);
+		*ranked = (struct ranked){ .item = i };
+		if (column->left_aligned)
+			ranked->text = shown_label(list, i, column->index);
+		else
+			ranked->number = number_in(&list->columns, column, row);
 	}
-	if (column->left_aligned)
-		rank_texts(list, column->index);
-	if (list->order.count)
-		qsort_r(list->order.items, list->order.count, sizeof(struct ranked_row),
-			compare_ranks, &choices->reversed);
+	(column->left_aligned ? rank_texts : rank_numbers)(list->order.items, list->order.count,
+							   choices->reversed);
 	list->scroll = (struct scroll){ 0 };
 	free_branches(list->lines.items, list->lines.count);
 	list->lines.count = 0;
 	list__filter(list);
 }
 
-static u32 find_key(const struct table *table, const char *name)
-{
-	for (u32 i = 0; i < table->keys.count; i++) {
-		if (!strcmp(table->keys.items[i].name, name))
-			return i;
-	}
-	return NO_INDEX;
-}
-
 /* The search is in the symbol, or without one in every label. */
-static bool is_wanted(const struct list *list, const struct row *row, u32 symbol)
+static bool is_wanted(const struct list *list, size_t row)
 {
 	const struct table *table = list->columns.table;
+	const struct list_choices *choices = &list->choices;
 
-	if (row->share < list->choices.least_share)
+	if (choices->least_share && table->rows.items[row].share < choices->least_share)
 		return false;
-	for (u32 key = 0; *list->choices.search && key < table->keys.count; key++) {
-		if ((symbol == NO_INDEX || key == symbol) &&
-		    strcasestr(shown_label(table, row, key), list->choices.search))
+	for (u32 key = 0; *choices->search && key < table->keys.count; key++) {
+		if ((list->symbol_key == NO_INDEX || key == list->symbol_key) &&
+		    strcasestr(shown_label(list, row, key), choices->search))
 			return true;
 	}
-	return !*list->choices.search;
+	return !*choices->search;
 }
 
 void list__filter(struct list *list)
@@ -176,21 +130,22 @@ void list__filter(struct list *list)
 	const struct table *table = list->columns.table;
 	const struct row *selected = list->lines.count ? list__selected(list)->row : NULL;
 	AUTO_FREE bool *wanted = xcalloc(table->rows.count, sizeof(bool));
-	u32 symbol = find_key(table, "symbol");
 
-	/* In the table's order, which is also nearest to that of the labels in memory. */
+	/* In the table's order, which is that of the symbols in memory. */
 	for (size_t i = 0; i < table->rows.count; i++)
-		wanted[i] = is_wanted(list, &table->rows.items[i], symbol);
+		wanted[i] = is_wanted(list, i);
 	free_branches(list->lines.items, list->lines.count);
 	list->lines.count = list->scroll.cursor = 0;
 	array__extend(&list->lines, table->rows.count);
 	list->lines.count = 0;
 	array__for_each (ranked, &list->order) {
-		if (!wanted[ranked->row - table->rows.items])
+		const struct row *row = &table->rows.items[ranked->item];
+
+		if (!wanted[ranked->item])
 			continue;
-		if (ranked->row == selected)
+		if (row == selected)
 			list->scroll.cursor = list->lines.count;
-		list->lines.items[list->lines.count++].row = ranked->row;
+		list->lines.items[list->lines.count++].row = row;
 	}
 	list->nr_rows = list->lines.count;
 }

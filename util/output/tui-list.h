@@ -7,6 +7,7 @@
 
 #include "util/analysis/call-paths.h"
 #include "util/output/columns.h"
+#include "util/output/ranking.h"
 #include "util/output/tui-page.h"
 
 /* A row, or a step in a chain of its callers or callees. */
@@ -35,7 +36,10 @@ struct list {
 	size_t nr_rows; /* among the lines */
 
 	/* Private. */
-	ARRAY(struct ranked_row) order;
+	ARRAY(struct ranked) order;
+	u32 symbol_key;
+	ARRAY(const char *) symbols; /* per row: copies that lie together, and are quick to scan */
+	struct arena arena;
 	size_t *widths; /* per column: the widest that has been drawn */
 };
 
