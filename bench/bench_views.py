@@ -28,6 +28,7 @@ KEYS = {
     "sort by name": ("5", "r", "0"),
     "search": ("/", "e", "9", "9", "\x7f", "\x7f", "\x7f", "\r"),
     "expand callers": ("+", "E", "e", "C"),
+    "zoom": ("t", "t", "d", "d"),
     "explain and help": ("x", "q", "?", "q"),
 }
 
@@ -56,12 +57,18 @@ def compare_with_perf(bench: Bench, size: str, *words: str | Path | int) -> None
 
 def write_many_rows(path: Path) -> None:
     functions = tuple(
-        Function(f"space::module_{n % 97}::entry_{n * 7919 % ROWS}", visit=300, visit_spread=0)
+        Function(f"space::module_{n % 97}::entry_{n * 7919 % ROWS}", visit=2_500, visit_spread=0)
         for n in range(ROWS // THREADS)
     )
     group = replace(presets.fixed(), period=2_003)
     scenario = Scenario(
-        functions, presets.ARM, group, windows=15 * ROWS, order="cyclic", call_chains=True, threads=THREADS
+        functions,
+        presets.ARM,
+        group,
+        windows=2 * ROWS,
+        order="cyclic",
+        call_chains=True,
+        threads=THREADS,
     )
     record(scenario, path, INPUTS / "views-rows.elf")
 
@@ -84,15 +91,15 @@ def time_keys(bench: Bench) -> None:
     pid, terminal = pty.fork()
     if not pid:
         fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
-        os.execve(FNMETRIC, [FNMETRIC, "report", "--sort=tid,sym", "-i", data], {"TERM": "xterm-256color"})
+        os.execve(
+            FNMETRIC, [FNMETRIC, "report", "--sort=tid,sym", "-i", data], {"TERM": "xterm-256color"}
+        )
     try:
         answer_time(terminal, "", f"{ROWS:,} rows".encode())
         for name, keys in KEYS.items():
             rounds = [[answer_time(terminal, key) for key in keys] for _ in range(3)]
             slowest = max(map(statistics.median, zip(*rounds, strict=True)))
             bench.figure(f"TUI, {ROWS:,} rows: {name}", 1e3 * slowest, "{:.1f} ms", at_most=50)
-        zoom = answer_time(terminal, "t", b"thread")
-        bench.figure(f"TUI, {ROWS:,} rows: zoom, which reads the file", 1e3 * zoom, "{:.0f} ms")
     finally:
         os.close(terminal)
         os.waitpid(pid, 0)

@@ -63,7 +63,8 @@ static void draw_title(const struct browser *browser)
 	const char *search = list->choices.search;
 	size_t all = list->columns.table->rows.count;
 	char shown[CELL_SIZE], total[CELL_SIZE];
-	AUTO_FREE char *place = describe_zoom(browser->zoom, browser->zoom->profile.session->input);
+	AUTO_FREE char *place =
+		describe_zoom(browser->zoom, browser->zoom->profile->session->input);
 	AUTO_FREE char *title =
 		xasprintf("%s: %s%s%s row%s%s%s", place,
 			  list->nr_rows < all ? format__count(shown, list->nr_rows) : "",
@@ -331,7 +332,7 @@ static u32 selected_function(const struct list *list)
 static int read_annotation(struct browser *browser, u32 function, struct tui_page *page,
 			   struct error *err)
 {
-	struct machine *machine = browser->zoom->profile.session->machine;
+	struct machine *machine = browser->zoom->profile->session->machine;
 	struct function_info info = machine__function(machine, function);
 	const struct function_choice choice = { info.name,
 						machine__object_path(machine, info.object),
@@ -518,8 +519,8 @@ static int browse(struct browser *browser, struct error *err)
 	if (status)
 		return status;
 	/* They are still there when the screen has gone. */
-	session__print_warnings(browser->zoom->profile.table);
-	if (!browser->zoom->profile.table->rows.count)
+	session__print_warnings(browser->zoom->profile->table);
+	if (!browser->zoom->profile->table->rows.count)
 		return EXIT_SUCCESS;
 	if (screen__open(err))
 		return EXIT_FAILURE;

@@ -58,11 +58,35 @@ static int load(struct zoom *zoom, const struct report_options *options, struct 
 
 	wanted.with_paths = true;
 	wanted.figures = FIGURES_OF_CALLS;
-	status = profile__run(&zoom->profile, &wanted, &zoom->session, err);
-	if (!status)
-		list__init(&zoom->list, zoom->profile.table, zoom->profile.paths,
-			   options->style.raw);
-	return status;
+	status = profile__run(&zoom->own_profile, &wanted, &zoom->session, err);
+	if (status)
+		return status;
+	zoom->profile = &zoom->own_profile;
+	list__init(&zoom->list, zoom->profile->table, zoom->profile->paths, options->style.raw);
+	return EXIT_SUCCESS;
+}
+
+/* Returns false if a row may be partly inside the zoom. */
+static bool pick_rows(struct zoom *zoom)
+{
+	static const char *const keys[NR_FILTERS] = { [FILTER_DSOS] = "dso",
+						      [FILTER_COMMS] = "comm",
+						      [FILTER_PIDS] = "pid",
+						      [FILTER_TIDS] = "tid" };
+	const struct columns *outer = &zoom->outer->list.columns;
+	u32 key = list__find_key(&zoom->outer->list, keys[zoom->kind]);
+
+	if (key == NO_INDEX || outer->table->inclusive)
+		return false;
+	zoom->picked = *outer->table;
+	memset(&zoom->picked.rows, 0, sizeof(zoom->picked.rows));
+	array__for_each (row, &outer->table->rows) {
+		if (!strcmp(row->labels[key], zoom->label))
+			*array__add(&zoom->picked.rows) = *row;
+	}
+	zoom->profile = zoom->outer->profile;
+	list__init(&zoom->list, &zoom->picked, zoom->profile->paths, outer->raw);
+	return true;
 }
 
 static int follow_order_by(struct list *list, const char *name, struct error *err)
@@ -130,7 +154,8 @@ static int narrow(struct zoom *zoom, struct error *err)
 static void free_level(struct zoom *zoom)
 {
 	list__release(&zoom->list);
-	profile__release(&zoom->profile);
+	array__release(&zoom->picked.rows);
+	profile__release(&zoom->own_profile);
 	filter__release(&zoom->own_filter);
 	if (zoom->copy)
 		fclose(zoom->copy);
@@ -145,7 +170,7 @@ int zoom__in(struct zoom **stack, const struct report_options *options, enum fil
 	struct zoom *zoom = xcalloc(1, sizeof(*zoom));
 
 	*zoom = (struct zoom){ *stack, kind, xstrdup(label), .session = (*stack)->session };
-	if (narrow(zoom, err) || load(zoom, options, err)) {
+	if (narrow(zoom, err) || (!pick_rows(zoom) && load(zoom, options, err))) {
 		free_level(zoom);
 		return -1;
 	}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The browser's stack of ever narrower reports. Each is a new pass over the recording with one more
- * filter, so its figures are those that `report` prints with that filter.
+ * The browser's stack of ever narrower reports, each with the rows that `report` prints with one
+ * more filter. That takes a new pass over the recording, unless the filter only picks among rows.
  */
 #pragma once
 
@@ -13,11 +13,13 @@ struct zoom {
 	enum filter_kind kind;
 	char *label;
 	struct session_options session; /* borrows all but the filter of that kind */
-	struct profile profile;
+	const struct profile *profile;	/* its own or an outer one */
 	struct list list;
 	/* Private. */
 	struct filter own_filter;
-	FILE *copy; /* of a piped recording */
+	struct profile own_profile;
+	struct table picked; /* some rows of the outer table, from which it borrows all else */
+	FILE *copy;	     /* of a piped recording */
 	char *copy_path;
 };
 

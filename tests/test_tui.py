@@ -116,7 +116,8 @@ def test_searches_and_limits(terminal):
 
 def test_zooms_to_the_digits_of_a_filter(terminal, fnmetric):
     whole = browse(terminal, "--sort sym")
-    after(terminal, "d", "object calls.elf")
+    picked = after(terminal, "d", "object calls.elf")
+    assert rows(picked) == rows(fnmetric("report", "--sort", "sym", "-d", "calls.elf").stdout)
     menu = after(terminal, "t", "Zoom into")
     tid = rows(menu)[1][1]
     screen = after(terminal, "Down Enter", f"object calls.elf › thread {tid}")

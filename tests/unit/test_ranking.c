@@ -40,8 +40,9 @@ static void texts_follow_strcmp(UNUSED void **state)
 			items[i] = (struct ranked){ .text = texts[i], .item = i };
 		rank_texts(items, count, run % 2);
 		for (size_t i = 0; i + 1 < count; i++)
-			assert_in_order(&items[i], (run % 2 ? -1 : 1) * strcmp(texts[items[i].item],
-									       texts[items[i + 1].item]));
+			assert_in_order(&items[i],
+					(run % 2 ? -1 : 1) * strcmp(texts[items[i].item],
+								    texts[items[i + 1].item]));
 	}
 }
 
@@ -61,8 +62,9 @@ static void numbers_descend_with_nan_last(UNUSED void **state)
 		for (size_t i = 0; i + 1 < count; i++) {
 			double a = items[i].number, b = items[i + 1].number;
 
-			assert_in_order(&items[i], isnan(a + b) ? !!isnan(a) - !!isnan(b)
-								: (run % 2 ? -1 : 1) * ((a < b) - (a > b)));
+			assert_in_order(&items[i],
+					isnan(a + b) ? !!isnan(a) - !!isnan(b)
+						     : (run % 2 ? -1 : 1) * ((a < b) - (a > b)));
 		}
 	}
 }

@@ -8,8 +8,10 @@
 /* Unfolding many lines at once stops at chains with less of all samples, as perf's default does. */
 static const double LARGE_SHARE = 0.005;
 
-static u32 find_key(const struct table *table, const char *name)
+u32 list__find_key(const struct list *list, const char *name)
 {
+	const struct table *table = list->columns.table;
+
 	for (u32 i = 0; i < table->keys.count; i++) {
 		if (!strcmp(table->keys.items[i].name, name))
 			return i;
@@ -24,10 +26,10 @@ void list__init(struct list *list, const struct table *table, const struct call_
 	columns__init(&list->columns, table, raw);
 	list->widths = xcalloc(list->columns.list.count, sizeof(size_t));
 	array__extend(&list->order, table->rows.count);
-	list->symbol_key = find_key(table, "symbol");
+	list->symbol_key = list__find_key(list, "symbol");
 	for (size_t i = 0; list->symbol_key != NO_INDEX && i < table->rows.count; i++)
-		*array__add(&list->symbols) = arena__strdup(
-			&list->arena, table->rows.items[i].labels[list->symbol_key]);
+		*array__add(&list->symbols) =
+			arena__strdup(&list->arena, table->rows.items[i].labels[list->symbol_key]);
 }
 
 static void free_branches(struct list_line *lines, size_t count)
@@ -157,7 +159,7 @@ const struct list_line *list__selected(const struct list *list)
 
 const char *list__label(const struct list *list, const struct list_line *line, const char *key)
 {
-	u32 index = find_key(list->columns.table, key);
+	u32 index = list__find_key(list, key);
 
 	if (index == NO_INDEX)
 		return NULL;
