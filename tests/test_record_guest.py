@@ -50,6 +50,13 @@ def test_the_default_leads_with_cycles_and_loses_no_window(guest, fnmetric, perf
     assert windows["used"] > 0.95 * windows["total"] > 200
 
 
+def test_an_unprivileged_user_gets_call_graphs_and_the_same_windows(guest, perf):
+    guest(f"{RECORD} -g -e {GROUP} {SPIN} 1000")
+    ends = [end for _, end in windows_of(read_samples(perf)) if end.symbol == "spin"]
+    assert len(ends) > 50
+    assert {tuple(end.deltas.values()) for end in ends} == {(2000, 500)}
+
+
 def test_a_group_larger_than_the_pmu_is_refused(guest):
     group = f"{{cycles/period=200000,alt-period=2000/{',instructions' * 7}}}"
     assert "counters" in guest(f"{RECORD} -e '{group}' true", status=1).stderr

@@ -44,8 +44,12 @@ void sample_format__set_common(const struct sample_format *format, struct perf_e
 void sample_format__set_side(const struct sample_format *format, struct perf_event_attr *attr)
 {
 	sample_format__set_common(format, attr);
-	if (format->call_graph)
+	if (format->call_graph) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		/* Some kernels refuse the unprivileged without it, as skid can land in the kernel.
+		 */
+		attr->exclude_callchain_kernel = attr->exclude_kernel;
+	}
 	if (format->call_graph == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = UNWIND_REGISTERS;
