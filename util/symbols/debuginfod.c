@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The library is loaded on demand, as it brings libcurl and some thirty more. */
 #include "util/symbols/debuginfod.h"
 
 #include <elfutils/debuginfod.h>
 
-#include "util/symbols/late-library.h"
+#include "util/base/library.h"
 
 struct debuginfod {
 	void *library;
@@ -14,9 +15,9 @@ static struct debuginfod *debuginfod__new(void)
 {
 	struct debuginfod *session = xcalloc(1, sizeof(*session));
 
-	session->library = late_library__load("libdebuginfod.so.1");
+	session->library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
 	if (session->library)
-		session->client = LATE(session->library, debuginfod_begin)();
+		session->client = LIBRARY_FUNCTION(session->library, debuginfod_begin)();
 	return session;
 }
 
@@ -35,8 +36,8 @@ char *debuginfod__fetch(struct debuginfod **session, enum debuginfod_item item,
 	if (!(*session)->client)
 		return NULL;
 	find = item == DEBUGINFOD_EXECUTABLE
-		       ? LATE((*session)->library, debuginfod_find_executable)
-		       : LATE((*session)->library, debuginfod_find_debuginfo);
+		       ? LIBRARY_FUNCTION((*session)->library, debuginfod_find_executable)
+		       : LIBRARY_FUNCTION((*session)->library, debuginfod_find_debuginfo);
 	fd = find((*session)->client, id->bytes, id->size, &path);
 	if (fd < 0)
 		return NULL;
@@ -47,6 +48,6 @@ char *debuginfod__fetch(struct debuginfod **session, enum debuginfod_item item,
 void debuginfod__free(struct debuginfod *session)
 {
 	if (session && session->client)
-		LATE(session->library, debuginfod_end)(session->client);
+		LIBRARY_FUNCTION(session->library, debuginfod_end)(session->client);
 	free(session);
 }

@@ -4,9 +4,10 @@
 #include <capstone.h>
 #include <string.h>
 
-#include "util/symbols/late-library.h"
+#include "util/base/library.h"
 #include "util/symbols/machine-private.h"
 
+/* Linking it would cost every command 77,000 relocations. */
 #define SPELLED(number) #number
 #define CAPSTONE_OF(version) "libcapstone.so." SPELLED(version)
 #define CAPSTONE CAPSTONE_OF(CS_API_MAJOR)
@@ -94,27 +95,31 @@ struct decoder {
 
 static int decoder__open(struct decoder *decoder, const struct elf_file *binary, struct error *err)
 {
-	const struct instruction_set *set = instruction_sets, *end = set + ARRAY_SIZE(instruction_sets);
-	void *library = late_library__load(CAPSTONE);
+	const struct instruction_set *set = instruction_sets,
+				     *end = set + ARRAY_SIZE(instruction_sets);
+	void *library = dlopen(CAPSTONE, RTLD_LAZY | RTLD_NODELETE);
 
 	while (set < end && set->elf_machine != binary->header.e_machine)
 		set++;
 	*decoder = (struct decoder){ set, library, 0 };
 	if (!library)
 		return error__set(err, "cannot load " CAPSTONE ".\nInstall the capstone library.");
-	if (set == end || LATE(library, cs_open)(set->architecture, set->mode, &decoder->handle))
-		return error__set(err, "cannot disassemble %s: only x86 and arm64 code is supported",
+	if (set == end ||
+	    LIBRARY_FUNCTION(library, cs_open)(set->architecture, set->mode, &decoder->handle))
+		return error__set(err,
+				  "cannot disassemble %s: only x86 and arm64 code is supported",
 				  binary->path);
-	LATE(library, cs_option)(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	LIBRARY_FUNCTION(library, cs_option)(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
 	if (set->architecture == CS_ARCH_X86)
-		LATE(library, cs_option)(decoder->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+		LIBRARY_FUNCTION(library, cs_option)
+		(decoder->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	return 0;
 }
 
 static void decoder__close(struct decoder *decoder)
 {
 	if (decoder->handle)
-		LATE(decoder->library, cs_close)(&decoder->handle);
+		LIBRARY_FUNCTION(decoder->library, cs_close)(&decoder->handle);
 }
 
 static const char *text_of(const cs_insn *decoded, struct arena *texts)
@@ -136,8 +141,8 @@ static void decode(const struct decoder *decoder, const u8 *code, size_t availab
 		   struct range range, struct listing *listing)
 {
 	const struct instruction_set *set = decoder->set;
-	__typeof__(&cs_disasm_iter) decode_one = LATE(decoder->library, cs_disasm_iter);
-	cs_insn *decoded = LATE(decoder->library, cs_malloc)(decoder->handle);
+	__typeof__(&cs_disasm_iter) decode_one = LIBRARY_FUNCTION(decoder->library, cs_disasm_iter);
+	cs_insn *decoded = LIBRARY_FUNCTION(decoder->library, cs_malloc)(decoder->handle);
 
 	for (u64 at = 0; at < range.end - range.start && at + set->alignment <= available;) {
 		struct instruction *instruction = array__add(&listing->instructions);
@@ -156,7 +161,7 @@ static void decode(const struct decoder *decoder, const u8 *code, size_t availab
 		}
 		at += instruction->size;
 	}
-	LATE(decoder->library, cs_free)(decoded, 1);
+	LIBRARY_FUNCTION(decoder->library, cs_free)(decoded, 1);
 }
 
 static int explain_missing_code(const struct object *object, struct error *err)
