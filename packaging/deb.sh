@@ -25,6 +25,11 @@ mkdir -p ../debian DEBIAN
 touch ../debian/control
 libraries=$(cd .. && dpkg-shlibdeps -O --warnings=0 "${programs[@]}" | sed 's/^shlibs:Depends=//')
 
+# It cannot see the libraries that are loaded on demand, whose names are among the program's data.
+on_demand=$(readelf --string-dump=.rodata usr/bin/perf-fnmetric | grep -ao 'lib[a-z]*\.so\.[0-9]*$' |
+	grep -v libdebuginfod | sed 's|^|*/|' | xargs dpkg-query --search | cut -d: -f1 | sort -u |
+	paste -sd,)
+
 find etc -type f -printf '/%p\n' >DEBIAN/conffiles
 find usr -type f -exec md5sum {} + | sort -k2 >DEBIAN/md5sums
 cat >DEBIAN/control <<END
@@ -33,8 +38,9 @@ Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: ${DEBFULLNAME:-Local build} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk . | cut -f1)
-Depends: $libraries, linux-perf, man-db
-Suggests: bash-completion, libpfm4-dev
+Depends: $libraries, $on_demand, linux-perf, man-db
+Recommends: libdebuginfod1
+Suggests: bash-completion
 Section: devel
 Priority: optional
 Description: per-function CPI and other counter ratios for perf

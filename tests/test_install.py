@@ -126,7 +126,8 @@ def test_package_depends_on_perf_and_on_each_library_it_loads(run, package, tmp_
     dynamic = run("readelf", "--dynamic", tmp_path / "root/usr/bin/perf-fnmetric").stdout
     libraries = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
     assert libraries
-    assert "linux-perf" in named
+    assert {"linux-perf", "libpfm4"} <= named
+    assert any(name.startswith("libcapstone") for name in named)
     for library in libraries:
         owners = re.findall(r"^[^:]+", run("dpkg", "--search", f"*/{library}").stdout, re.MULTILINE)
         assert named & set(owners), library
