@@ -124,7 +124,7 @@ def compare_builds(bench: Bench, program: Program) -> None:
     commands: list[Words] = [[build, *program.trial()] for build in builds]
     if len({execute(command) for command in commands}) != 1:
         raise RuntimeError(f"the builds of {program.package} give different results")
-    base, *guided = (timing.cpu_seconds for timing in measure(*commands, runs=9))
+    base, *guided = (timing.seconds for timing in measure(*commands, runs=9))
     gains = {name: base / seconds - 1 for name, seconds in zip(flags, guided, strict=True)}
     for name, gain in gains.items():
         bench.figure(f"{program.package}: speed over -O2, PGO from {name}", gain, "{:+.1%}")

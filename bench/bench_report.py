@@ -11,7 +11,9 @@ SAMPLES = 2_000_000
 
 def recording(samples: int) -> Path:
     program = INPUTS / f"large-{samples}.elf"
-    return cached(f"large-{samples}.data", lambda path: record(presets.large(samples), path, program))
+    return cached(
+        f"large-{samples}.data", lambda path: record(presets.large(samples), path, program)
+    )
 
 
 def report(path: Path) -> Words:
@@ -34,4 +36,6 @@ def run(bench: Bench) -> None:
         tenfold.unlink()
     time_ratio = ten_times.seconds / once.seconds
     bench.figure("report, ten times the samples: time", time_ratio, "{:.1f}x", at_most=10)
-    bench.figure("report, ten times the samples: memory", ten_times.peak_mb, "{:.0f} MB", at_most=64)
+    bench.figure(
+        "report, ten times the samples: memory", ten_times.peak_mb, "{:.0f} MB", at_most=64
+    )

@@ -25,7 +25,8 @@ struct export_options {
 	const char *output;
 };
 
-struct export {
+struct export
+{
 	struct execution execution;
 	struct llvm_profile profile;
 	struct session *session; /* of the latest recording, whose machine knows the binary */
@@ -38,8 +39,7 @@ static const char *const basis_texts[] = {
 	[BASIS_INSTRUCTIONS] = "samples of instructions",
 	[BASIS_CYCLES_BY_CPI] = "samples of cycles, weighed by each function's CPI",
 	[BASIS_TIME] = "samples of time, which overcount slow code",
-	[BASIS_OTHER] = "samples of an event that is neither instructions nor time, which makes "
-			"a poor profile",
+	[BASIS_OTHER] = "samples of neither instructions nor time, which make a poor profile",
 };
 
 static void export__release(struct export *export)
@@ -67,12 +67,14 @@ static int add_recording(struct export *export, const struct session_options *op
 		message__notice("%s", warning);
 	if (machine__find_named_binary(session->machine, &export->object, err) ||
 	    machine__require_lines(session->machine, export->object, err) ||
-	    execution_view__finish(&view, session->machine, export->object, &export->execution, err)) {
+	    execution_view__finish(&view, session->machine, export->object, &export->execution,
+				   err)) {
 		struct error cause = *err;
 
 		return error__set(err, "%s: %s", session->input, cause.message);
 	}
-	message__notice("%s: %" PRIu64 " %s", session->input, view.samples, basis_texts[view.basis]);
+	message__notice("%s: %" PRIu64 " %s", session->input, view.samples,
+			basis_texts[view.basis]);
 	*(view.basis == BASIS_BRANCHES ? &export->branch_stacks : &export->plain_samples) +=
 		view.samples;
 	return 0;
@@ -105,8 +107,9 @@ static void print_advice(const struct export *export, const char *output)
 		export->profile.nr_functions, export->profile.nr_functions == 1 ? "" : "s");
 	fprintf(out, "  -g -fdebug-info-for-profiling -fprofile-sample-use=%s%s%s\n", path,
 		export->plain_samples ? " -mllvm -sample-profile-use-profi" : "",
-		export->profile.flow_sensitive ? " -mllvm -enable-fs-discriminator -mllvm -profile-isfs"
-					       : "");
+		export->profile.flow_sensitive
+			? " -mllvm -enable-fs-discriminator -mllvm -profile-isfs"
+			: "");
 }
 
 static int run_export(struct export_options *options, struct error *err)

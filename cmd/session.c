@@ -73,8 +73,9 @@ static void take_samples(struct pass *pass, struct site *sites, size_t count)
 		const struct record *record = site->record;
 
 		site->thread = machine__thread(site->machine, record->pid, record->tid);
-		site->location = machine__locate(site->machine, site->thread,
-						 sample__cpumode(&record->sample), record->sample.ip);
+		site->location =
+			machine__locate(site->machine, site->thread,
+					sample__cpumode(&record->sample), record->sample.ip);
 	}
 	for (size_t i = 0; i < count; i++)
 		take_sample(pass, &sites[i]);

@@ -110,6 +110,16 @@ def test_clang_uses_the_profile_with_the_printed_flags(export, traced, run, kind
     assert re.search(r'"branch_weights", i32 \d, i32 \d{4}', build)
 
 
+def test_flow_sensitive_discriminators_are_kept_whole(export, run, tmp_path):
+    run(*CLANG, "-mllvm", "-enable-fs-discriminator", SOURCE, "-o", "app")
+    glimpses = tracing.trace(STEPPER, tmp_path / "app", 10**7, pace=(200, 1000))
+    flags = shlex.split(export(glimpses.branch_stacks(1), binary="app").stdout.splitlines()[-1])
+    assert "-profile-isfs" in flags
+    written = re.findall(r"^ +\d+\.(\d+):", (tmp_path / "out.prof").read_text(), re.M)
+    assert max(map(int, written)) >= 2**12
+    run("clang", "-O2", "-Werror", *flags, SOURCE, "-o", "guided")
+
+
 def test_cycles_are_weighed_by_cpi(fnmetric, traced, profile, tmp_path):
     """`often` and `step` run as often as in the trace, but `often` takes five times as long."""
     functions = {}

@@ -94,7 +94,8 @@ int main(int argc, char **argv)
 	pid_t child;
 
 	if (argc < 6)
-		errx(EXIT_FAILURE, "usage: single-step BURST PAUSE TRACE MAPS PROGRAM [ARGUMENT...]");
+		errx(EXIT_FAILURE,
+		     "usage: single-step BURST PAUSE TRACE MAPS PROGRAM [ARGUMENT...]");
 	stay_on_this_cpu();
 	child = fork();
 	if (!child) {

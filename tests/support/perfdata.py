@@ -63,7 +63,9 @@ class Event:
     def _fields(self, *pairs: tuple[int, int]) -> bytes:
         return words(*(value for field, value in pairs if self.fields & field))
 
-    def sample(self, ip: int, time: int, tail: bytes = b"", tid: int = PID, misc: int = USER) -> bytes:
+    def sample(
+        self, ip: int, time: int, tail: bytes = b"", tid: int = PID, misc: int = USER
+    ) -> bytes:
         task = tid << 32 | PID
         head = self._fields((IDENTIFIER, self.id), (IP, ip), (TID, task), (TIME, time))
         return record(9, head + self._fields((PERIOD, self.period)) + tail, misc)
@@ -82,7 +84,12 @@ def descriptions(events: Sequence[Event]) -> bytes:
     return struct.pack("<II", len(events), ATTR_SIZE) + b"".join(entries)
 
 
-def file_start(events: Sequence[Event], data_size: int, features: Iterable[int] = (), attr_size: int = ATTR_SIZE) -> bytes:
+def file_start(
+    events: Sequence[Event],
+    data_size: int,
+    features: Iterable[int] = (),
+    attr_size: int = ATTR_SIZE,
+) -> bytes:
     """All of a file that comes before its records."""
     attrs_at = HEADER_SIZE + 8 * len(events)
     attrs = b"".join(
@@ -94,7 +101,12 @@ def file_start(events: Sequence[Event], data_size: int, features: Iterable[int] 
     return header + words(*(event.id for event in events)) + attrs
 
 
-def as_file(events: Sequence[Event], records: Iterable[bytes], features: Mapping[int, bytes] | None = None, attr_size: int = ATTR_SIZE) -> bytes:
+def as_file(
+    events: Sequence[Event],
+    records: Iterable[bytes],
+    features: Mapping[int, bytes] | None = None,
+    attr_size: int = ATTR_SIZE,
+) -> bytes:
     data = b"".join(records)
     features = dict(sorted({12: descriptions(events), **(features or {})}.items()))
     body = file_start(events, len(data), features, attr_size) + data

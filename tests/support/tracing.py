@@ -84,7 +84,9 @@ class Trace:
         return self.recording(event, [event.sample(ip, time) for time, ip in chosen])
 
 
-def trace(stepper: Path, binary: Path, *arguments: str | Path | int, pace: tuple[int, int] = (2**60, 0)) -> Trace:
+def trace(
+    stepper: Path, binary: Path, *arguments: str | Path | int, pace: tuple[int, int] = (2**60, 0)
+) -> Trace:
     """`binary` must be position-independent, as compilers make it by default. See the stepper
     for `pace`."""
     steps_file, maps_file = Path(f"{binary}.steps"), Path(f"{binary}.maps")

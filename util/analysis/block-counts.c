@@ -49,7 +49,8 @@ static void add_direct_call(const struct estimate *estimate, const struct instru
 		return;
 	target = machine__locate_in(estimate->machine, estimate->object, instruction->target);
 	if (machine__function(estimate->machine, target.function).address == target.address)
-		execution__add_call(estimate->execution, instruction->address, target.address, count);
+		execution__add_call(estimate->execution, instruction->address, target.address,
+				    count);
 }
 
 static u64 add_block(struct estimate *estimate, const struct instruction *first,

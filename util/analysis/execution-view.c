@@ -157,7 +157,8 @@ static void count_branches(const struct execution_view *view, struct machine *ma
 			continue;
 		if (pair->as_range) {
 			execution__add_function(execution, function.address, function.size, 0);
-			execution__add_range(execution, pair->first, pair->second + 1, pair->as_range);
+			execution__add_range(execution, pair->first, pair->second + 1,
+					     pair->as_range);
 		}
 		if (pair->as_branch && pair->second == function.address)
 			execution__add_call(execution, pair->first, pair->second, pair->as_branch);
@@ -210,7 +211,8 @@ static bool divide_by_cpi(const struct table *table, struct machine *machine, u3
 	for (size_t i = 0; i < count; i++) {
 		u32 function = machine__locate_in(machine, object, samples[i].address).function;
 
-		samples[i].weight /= *array__at(&cpis, function) ?: table->metrics.items[metric].overall;
+		samples[i].weight /=
+			*array__at(&cpis, function) ?: table->metrics.items[metric].overall;
 	}
 	return true;
 }
@@ -241,7 +243,8 @@ static int count_samples(struct execution_view *view, struct machine *machine, u
 		total += sample->weight;
 	array__for_each (sample, &samples)
 		sample->weight *= INSTRUCTIONS_PER_SAMPLE * (double)view->samples / total;
-	return block_counts__estimate(machine, object, samples.items, samples.count, execution, err);
+	return block_counts__estimate(machine, object, samples.items, samples.count, execution,
+				      err);
 }
 
 int execution_view__finish(struct execution_view *view, struct machine *machine, u32 object,

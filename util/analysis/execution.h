@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * How often each part of one binary ran, in its own addresses, so that several recordings can add to
- * it. Only the proportions mean anything. A zeroed one is empty.
+ * How often each part of one binary ran, in its own addresses, so that several recordings can add
+ * to it. Only the proportions mean anything. A zeroed one is empty.
  */
 #pragma once
 

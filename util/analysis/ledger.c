@@ -76,7 +76,8 @@ void ledger__flush(struct ledger *ledger)
 		__builtin_prefetch(&ledger->bins.items[indices[i]]);
 	}
 	for (u32 i = 0; i < count; i++) {
-		const double *sums = sums_of(ledger->bins.items[indices[i]], ledger->nr, &postings[i]);
+		const double *sums =
+			sums_of(ledger->bins.items[indices[i]], ledger->nr, &postings[i]);
 
 		for (size_t at = 0; at < 3; at++)
 			__builtin_prefetch(sums + at * 7, 1);

@@ -125,7 +125,8 @@ static enum verdict add_window(struct tally *tally, struct group_tally *sums,
 		return start == end ? VERDICT_USED : VERDICT_FUNCTION;
 	}
 	from = tally__place(tally, start);
-	add_by_function(sums, from->function, tally__place(tally, end)->function, number, window->deltas);
+	add_by_function(sums, from->function, tally__place(tally, end)->function, number,
+			window->deltas);
 	if (add_by_row(tally, sums, start, end, number, window->deltas))
 		return VERDICT_USED;
 	return from->nr_rows ? VERDICT_FUNCTION : VERDICT_FILTERED;

@@ -37,8 +37,8 @@ struct builder {
 };
 
 /*
- * clang packs three numbers into a discriminator, the base and the duplication factor first. Each is
- * a single 1 bit if it is zero; or else a 0 bit, five low bits, and a flag for seven high bits.
+ * clang packs three numbers into a discriminator, the base and the duplication factor first. Each
+ * is a single 1 bit if it is zero; or else a 0 bit, five low bits, and a flag for seven high bits.
  */
 static u32 unpack(u32 *packed)
 {
@@ -134,9 +134,11 @@ static void add_code(const struct builder *builder, u64 start, u64 end, u64 coun
 
 		if (is_usable(stack)) {
 			u32 line = line_of(profile, stack, count * (stop - start));
-			u64 passes = count * duplication_factor(profile, stack.frames->discriminator);
+			u64 passes =
+				count * duplication_factor(profile, stack.frames->discriminator);
 
-			profile->nodes.items[line].count = MAX(profile->nodes.items[line].count, passes);
+			profile->nodes.items[line].count =
+				MAX(profile->nodes.items[line].count, passes);
 		}
 		start = stop;
 	}
@@ -223,7 +225,8 @@ static void link_nodes(struct llvm_profile *profile)
 	for (size_t i = profile->nodes.count; i--;) {
 		struct profile_node *node = &nodes[order[i]];
 		bool is_top = node->key.parent == NO_INDEX;
-		u32 *first = is_top ? &profile->first_function : &nodes[node->key.parent].first_child;
+		u32 *first =
+			is_top ? &profile->first_function : &nodes[node->key.parent].first_child;
 
 		node->next_sibling = *first;
 		*first = order[i];

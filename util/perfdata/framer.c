@@ -29,7 +29,7 @@ void framer__init(struct framer *framer, const struct source *source)
 	*framer = (struct framer){
 		.source = source,
 		.plain = { .bytes = xreallocarray(NULL, BUFFER_SIZE, 1),
-			   .place = { source, source->start } },
+			   .place = { source, source->start, false } },
 	};
 }
 
@@ -134,14 +134,15 @@ static int take_special(struct framer *framer, struct frame_buffer *buffer,
 		buffer->skip = cursor__u64(&body);
 		framer->aux_bytes += buffer->skip;
 	} else if (buffer->place.compressed) {
-		return file_place__corrupt(buffer->place, err, "it holds another compressed record");
+		return file_place__corrupt(buffer->place, err,
+					   "it holds another compressed record");
 	} else if (start_expanding(framer, header.type, &body, err)) {
 		return -1;
 	}
 	if (body.overrun || buffer->skip > framer->source->end - buffer->place.offset)
 		return file_place__corrupt(buffer->place, err,
-				      "the contents of a record of type %u do not fit",
-				      header.type);
+					   "the contents of a record of type %u do not fit",
+					   header.type);
 	consume(buffer, header.size);
 	return 0;
 }
@@ -169,7 +170,7 @@ static enum step skip_unwritten_tail(struct framer *framer, struct error *err)
 		for (; pending(buffer); buffer->at++, offset++) {
 			if (buffer->bytes[buffer->at])
 				return file_place__corrupt(buffer->place, err,
-						      "there are zeros in place of a record");
+							   "there are zeros in place of a record");
 		}
 		got = source__read_some(framer->source, offset, buffer->bytes, BUFFER_SIZE, err);
 		if (got < 0)
@@ -206,7 +207,7 @@ static enum step step(struct framer *framer, struct frame_buffer *buffer, struct
 		return skip_unwritten_tail(framer, err);
 	if (header.size < sizeof(header) || !header.type || header.type >= RECORD_TYPE_LIMIT)
 		return file_place__corrupt(buffer->place, err, "no record has type %u and size %u",
-				      header.type, header.size);
+					   header.type, header.size);
 	if (header.size > pending(buffer))
 		return STEP_NEEDS_BYTES;
 	return take_special(framer, buffer, header, err) ? STEP_FAILED : STEP_AGAIN;
@@ -222,15 +223,15 @@ static int expand(struct framer *framer, struct error *err)
 	result = ZSTD_decompressStream(framer->zstd, &out, &framer->compressed);
 	if (ZSTD_isError(result))
 		return file_place__corrupt(buffer->place, err, "zstd says: %s",
-				      ZSTD_getErrorName(result));
+					   ZSTD_getErrorName(result));
 	framer->expanded_bytes += out.pos - buffer->end;
 	buffer->end = out.pos;
 	framer->expanding = framer->compressed.pos < framer->compressed.size || out.pos == out.size;
 	if (framer->expanded_bytes >
 	    EXPANSION_ALLOWANCE + framer->plain.place.offset * EXPANSION_MAX)
 		return file_place__corrupt(buffer->place, err,
-				      "the data expands beyond the limit of %d times its size",
-				      EXPANSION_MAX);
+					   "the data expands beyond the limit of %d times its size",
+					   EXPANSION_MAX);
 	return 0;
 }
 
@@ -246,7 +247,7 @@ static int reach_end(struct framer *framer, u64 offset, struct error *err)
 	}
 	if (inside_record)
 		return file_place__corrupt(framer->plain.place, err,
-				      "a record runs past the end of the data");
+					   "a record runs past the end of the data");
 	framer->cut_short = pending(&framer->expanded);
 	return 0;
 }

@@ -13,7 +13,7 @@
 struct frame_buffer {
 	u8 *bytes;
 	size_t at, end;
-	u64 skip;	    /* bytes to drop before the next record */
+	u64 skip;		 /* bytes to drop before the next record */
 	struct file_place place; /* of `at` */
 };
 

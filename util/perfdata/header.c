@@ -25,14 +25,14 @@ static u8 *read_section(const struct source *source, struct file_section section
 
 	if (section.size && !is_present(source, section)) {
 		file_place__corrupt(place, err,
-			       "a section of %" PRIu64 " bytes at %" PRIu64
-			       " lies past the end of the file, which may be truncated",
-			       section.size, section.offset);
+				    "a section of %" PRIu64 " bytes at %" PRIu64
+				    " lies past the end of the file, which may be truncated",
+				    section.size, section.offset);
 		return NULL;
 	}
 	if (section.size > SECTION_MAX) {
 		file_place__corrupt(place, err, "a header section is above the limit of %d MiB",
-			       SECTION_MAX >> 20);
+				    SECTION_MAX >> 20);
 		return NULL;
 	}
 	bytes = xcalloc(section.size + 1, 1);
@@ -60,7 +60,8 @@ static int read_events(const struct source *source, const struct file_header *he
 	if (attr_size < PERF_ATTR_SIZE_VER0 || attr_size > ATTR_SIZE_MAX || !header->attrs.size ||
 	    header->attrs.size % entry_size)
 		return file_place__corrupt(
-			(struct file_place){ source, offsetof(struct file_header, attr_size), false },
+			(struct file_place){ source, offsetof(struct file_header, attr_size),
+					     false },
 			err, "%" PRIu64 " bytes cannot describe events of %" PRIu64 " bytes each",
 			header->attrs.size, entry_size);
 	table = read_section(source, header->attrs, offsetof(struct file_header, attrs), err);
@@ -146,8 +147,8 @@ static int read_file(struct source *source, struct metadata *metadata, struct er
 	if (header.data.offset < header.size || header.data.offset > INT64_MAX ||
 	    header.data.size > INT64_MAX - header.data.offset)
 		return file_place__corrupt(
-			(struct file_place){ source, offsetof(struct file_header, data), false }, err,
-			"the data cannot be where the header says");
+			(struct file_place){ source, offsetof(struct file_header, data), false },
+			err, "the data cannot be where the header says");
 
 	source->start = header.data.offset;
 	if (!header.data.size) {
@@ -181,7 +182,8 @@ static int refuse_format(const struct source *source, const void *start, size_t 
 		  "7zXZ",
 		  "it is compressed with xz\nUnpack it first." },
 		{ "\x28\xb5\x2f\xfd", "it is compressed with zstd\nUnpack it first." },
-		{ "PERFFILE", "it is in the format that perf left in 2012\nRecord it again." },
+		{ "PERFFILE",
+		  "it has the magic of an obsolete version, PERFFILE\nRecord it again." },
 	};
 	const char *what = "it does not start with PERFILE2";
 
@@ -219,8 +221,8 @@ int header__read(struct source *source, struct metadata *metadata, struct error 
 	}
 	if (start.size < offsetof(struct file_header, features) || start.size > ATTR_SIZE_MAX)
 		return file_place__corrupt(
-			(struct file_place){ source, offsetof(struct file_header, size), false }, err,
-			"no header has %" PRIu64 " bytes", start.size);
+			(struct file_place){ source, offsetof(struct file_header, size), false },
+			err, "no header has %" PRIu64 " bytes", start.size);
 	if (!source->seekable && source__make_seekable(source, &start, sizeof(start), err))
 		return -1;
 	return read_file(source, metadata, err);

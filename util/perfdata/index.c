@@ -60,12 +60,13 @@ static int declare_event(struct metadata *metadata, const u8 *record, size_t siz
 	cursor__u32(&attr);
 	attr_size = cursor__u32(&attr) ?: PERF_ATTR_SIZE_VER0;
 	if (!cursor__bytes(&body, attr_size))
-		return file_place__corrupt(place, err, "an event's description overruns its record");
+		return file_place__corrupt(place, err,
+					   "an event's description overruns its record");
 	return metadata__add_event(metadata, cursor__over(record + header_size, attr_size), body,
 				   place, err);
 }
 
-/* Skipping a record early keeps its bytes, which may be anything, from being taken for a time. */
+/* The last bytes of an unknown record may be anything, and must not be taken for a time. */
 static bool is_wanted(u32 type)
 {
 	switch (type) {
@@ -109,10 +110,11 @@ static int index_other(struct indexer *indexer, const struct block *block,
 	if (header.type >= USER_RECORD_FIRST)
 		return 1;
 	if (!table->events.count)
-		return file_place__corrupt(place, err, "a record comes before any event is described");
+		return file_place__corrupt(place, err,
+					   "a record comes before any event is described");
 	if (header.type == PERF_RECORD_SAMPLE)
-		return file_place__corrupt(place, err, "a sample of %u bytes is shorter than its fields",
-				      header.size);
+		return file_place__corrupt(
+			place, err, "a sample of %u bytes is shorter than its fields", header.size);
 	locate_other(table, record, header.size, entry);
 	return 1;
 }

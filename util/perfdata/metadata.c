@@ -255,8 +255,8 @@ int metadata__add_feature(struct metadata *metadata, u64 feature, struct cursor 
 	feature_readers[feature](metadata, &contents);
 	if (contents.overrun)
 		return file_place__corrupt(file_place__after(place, contents.at - start), err,
-				      "header feature %u is shorter than its contents",
-				      (u32)feature);
+					   "header feature %u is shorter than its contents",
+					   (u32)feature);
 	return 0;
 }
 
@@ -280,7 +280,8 @@ int metadata__add_record(struct metadata *metadata, struct cursor record, struct
 
 		if (!body.overrun)
 			return metadata__add_feature(metadata, feature, body,
-						     file_place__after(place, body.at - record.at), err);
+						     file_place__after(place, body.at - record.at),
+						     err);
 	} else if (header.type == USER_RECORD_BUILD_ID) {
 		read_build_ids(metadata, &record);
 	} else if (header.type == USER_RECORD_EVENT_UPDATE) {
@@ -288,7 +289,7 @@ int metadata__add_record(struct metadata *metadata, struct cursor record, struct
 	}
 	if (body.overrun || record.overrun)
 		return file_place__corrupt(place, err,
-				      "a record of type %u is shorter than its contents",
-				      header.type);
+					   "a record of type %u is shorter than its contents",
+					   header.type);
 	return 0;
 }

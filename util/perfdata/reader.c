@@ -276,8 +276,7 @@ static int take_record(struct reader *reader, const struct raw_record *raw, stru
 	}
 }
 
-int reader__next(struct reader *reader, struct record *record,
-						      struct error *err)
+int reader__next(struct reader *reader, struct record *record, struct error *err)
 {
 	const struct layout_table *layouts = &reader->metadata.layouts;
 	int result;
@@ -286,7 +285,7 @@ int reader__next(struct reader *reader, struct record *record,
 		if (deferred_queue__take(&reader->deferred, layouts, false, record))
 			return 1;
 		if (reader->next == reader->end) {
-			result = next_batch(reader, false, err);
+			result = next_batch(reader, !reader->sources.items->seekable, err);
 			if (result <= 0)
 				return result
 					       ?: deferred_queue__take(&reader->deferred, layouts,
