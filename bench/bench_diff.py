@@ -58,7 +58,7 @@ def alarms(runs: Sequence[Path]) -> list[bool]:
 
 def found(before: Sequence[Path], after: Sequence[Path], name: str, metric: str = "") -> float:
     """How often that function's metric, or else its amount, is seen to change."""
-    return statistics.mean(
+    return statistics.fmean(
         (row["metrics"][metric] if metric else row["amount"])["significant"]
         for pair in zip(before, after, strict=True)
         for row in rows(*pair)

@@ -15,7 +15,8 @@ from pathlib import Path
 from bench.harness import FNMETRIC, INPUTS, WORKLOADS, Bench, cached, execute
 from tests.model import Function, Scenario, presets, record
 
-ROWS, THREADS = 100_000, 2
+# Not every function is sampled in both threads, but enough are for this many rows.
+ROWS, FUNCTIONS, THREADS = 100_000, 60_000, 2
 DENSE = "{page-faults/period=3,alt-period=1/,minor-faults,cpu-clock}:u"
 INTERPRETED = (
     "import json\nfor _ in range(9): json.loads(json.dumps([{'k': n} for n in range(50000)]))"
@@ -57,15 +58,15 @@ def compare_with_perf(bench: Bench, size: str, *words: str | Path | int) -> None
 
 def write_many_rows(path: Path) -> None:
     functions = tuple(
-        Function(f"space::module_{n % 97}::entry_{n * 7919 % ROWS}", visit=2_500, visit_spread=0)
-        for n in range(ROWS // THREADS)
+        Function(f"space::module_{n % 97}::entry_{n * 7919 % ROWS}", visit=3_000, visit_spread=0)
+        for n in range(FUNCTIONS)
     )
     group = replace(presets.fixed(), period=2_003)
     scenario = Scenario(
         functions,
         presets.ARM,
         group,
-        windows=2 * ROWS,
+        windows=4 * ROWS,
         order="cyclic",
         call_chains=True,
         threads=THREADS,
@@ -88,18 +89,22 @@ def answer_time(terminal: int, key: str, until: bytes = b"") -> float:
 
 def time_keys(bench: Bench) -> None:
     data = cached("views-rows.data", write_many_rows)
+    rows = len(execute([FNMETRIC, "report", "--sort=tid,sym", "-q", "-i", data]).splitlines())
+    bench.figure("TUI: rows in the test", rows, "{:,.0f}", at_least=ROWS)
     pid, terminal = pty.fork()
     if not pid:
         fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
         os.execve(
-            FNMETRIC, [FNMETRIC, "report", "--sort=tid,sym", "-i", data], {"TERM": "xterm-256color"}
+            FNMETRIC,
+            [str(FNMETRIC), "report", "--sort=tid,sym", "-i", str(data)],
+            {"TERM": "xterm-256color"},
         )
     try:
-        answer_time(terminal, "", f"{ROWS:,} rows".encode())
+        answer_time(terminal, "", b" rows")
         for name, keys in KEYS.items():
             rounds = [[answer_time(terminal, key) for key in keys] for _ in range(3)]
-            slowest = max(map(statistics.median, zip(*rounds, strict=True)))
-            bench.figure(f"TUI, {ROWS:,} rows: {name}", 1e3 * slowest, "{:.1f} ms", at_most=50)
+            slowest = max(statistics.median(times) for times in zip(*rounds, strict=True))
+            bench.figure(f"TUI: slowest key to {name}", 1e3 * slowest, "{:.1f} ms", at_most=50)
     finally:
         os.close(terminal)
         os.waitpid(pid, 0)

@@ -140,7 +140,7 @@ static bool gate_passes(const struct comparison *comparison, const struct gate *
 static int run(struct diff *diff)
 {
 	struct comparison *comparison = &diff->comparison;
-	struct function_table sides[NR_SIDES];
+	struct function_table sides[NR_SIDES] = { 0 };
 	struct destination destination;
 	int status = EXIT_SUCCESS;
 	struct error err;
@@ -161,7 +161,8 @@ static int run(struct diff *diff)
 	if (!quantity__is_amount(&comparison->quantities.items[0]))
 		message__notice("One recording is of %s and the other of %s, so only their metrics "
 				"are compared.",
-				sides[BEFORE].table->share_event, sides[AFTER].table->share_event);
+				comparison->tables[BEFORE]->share_event,
+				comparison->tables[AFTER]->share_event);
 	if (destination__open(&destination, diff->output, !diff->json, &err))
 		return message__failure(&err);
 	(diff->json ? changes__json : changes__text)(destination.stream, comparison, diff->paths);

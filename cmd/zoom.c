@@ -114,9 +114,9 @@ static int follow_order_by(struct list *list, const char *name, struct error *er
 	return -1;
 }
 
-int zoom__open(struct zoom **result, const struct report_options *options, struct error *err)
+int zoom__open(struct zoom **stack, const struct report_options *options, struct error *err)
 {
-	struct zoom *zoom = *result = xcalloc(1, sizeof(*zoom));
+	struct zoom *zoom = *stack = xcalloc(1, sizeof(*zoom));
 	int status;
 
 	zoom->session = options->session;

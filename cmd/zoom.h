@@ -23,15 +23,15 @@ struct zoom {
 	char *copy_path;
 };
 
-/* Reads the whole report. Returns an exit status. Close `*zoom` in either case. */
-int zoom__open(struct zoom **zoom, const struct report_options *options, struct error *err);
+/* Reads the whole report. Returns an exit status. Close `*stack` in either case. */
+int zoom__open(struct zoom **stack, const struct report_options *options, struct error *err);
 
 /* Narrows to the one object, command, process or thread that `label` names. */
-int zoom__in(struct zoom **zoom, const struct report_options *options, enum filter_kind kind,
+int zoom__in(struct zoom **stack, const struct report_options *options, enum filter_kind kind,
 	     const char *label, struct error *err);
 /* Returns false if this is the whole report. */
-bool zoom__out(struct zoom **zoom);
+bool zoom__out(struct zoom **stack);
 /* Returns whether there was a zoom of this kind to leave. */
-bool zoom__out_of(struct zoom **zoom, enum filter_kind kind);
+bool zoom__out_of(struct zoom **stack, enum filter_kind kind);
 
 void zoom__close(struct zoom *zoom);
