@@ -98,6 +98,7 @@ static int decoder__open(struct decoder *decoder, const struct elf_file *binary,
 	const struct instruction_set *set = instruction_sets,
 				     *end = set + ARRAY_SIZE(instruction_sets);
 	void *library = dlopen(CAPSTONE, RTLD_LAZY | RTLD_NODELETE);
+	__typeof__(&cs_option) set_option;
 
 	while (set < end && set->elf_machine != binary->header.e_machine)
 		set++;
@@ -109,10 +110,10 @@ static int decoder__open(struct decoder *decoder, const struct elf_file *binary,
 		return error__set(err,
 				  "cannot disassemble %s: only x86 and arm64 code is supported",
 				  binary->path);
-	LIBRARY_FUNCTION(library, cs_option)(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	set_option = LIBRARY_FUNCTION(library, cs_option);
+	set_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
 	if (set->architecture == CS_ARCH_X86)
-		LIBRARY_FUNCTION(library, cs_option)
-		(decoder->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+		set_option(decoder->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	return 0;
 }
 
