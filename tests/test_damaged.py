@@ -90,6 +90,7 @@ CORRUPT = {
     "zstd in zstd": (as_file([EVENT], compressed(record(81), 8)), START),
     "zeros inside": (file_start([EVENT], 0) + bytes(64) + SAMPLES[0], START),
     "feature": (as_file([EVENT], SAMPLES, {12: b"\xff" * 8}), START + 10 * SIZE + 24),
+    "text and more": (as_pipe([EVENT], [b"A" * 40, *SAMPLES]), len(as_pipe([EVENT], []))),
     "no event": (as_pipe([], SAMPLES), 16),
 }
 

@@ -95,7 +95,7 @@ def test_standard_input_reads_as_the_file_does(read, recordings, name):
         "--call-graph dwarf -e page-faults:u",
         "--switch-events -d --sample-cpu -g",
         "--overwrite --tail-synthesize",
-        "-e {page-faults,minor-faults}:Su",
+        "-c 1 -e {page-faults,minor-faults}:Su",
     ],
 )
 def test_fresh_recording_counts_as_in_perf(perf_event, perf, fnmetric, options):
@@ -196,7 +196,7 @@ def test_what_is_not_a_record_is_stepped_over(read, piped):
     records = [sample, record(71, words(len(trace), 0, 0, 0, 0)) + trace, sample]
     records += [record(66, words(len(sample))) + sample, record(55, bytes(16)), record(999), sample]
     records += [record(80, words(200, 1)), b"[ perf record: Woken up 1 times ]\n", sample]
-    records += [b"[ perf record: Captured and wrote 0.000 MB - ]\n"]
+    records += [b"the workload says\n\n42\n", b"[ perf record: Captured and wrote 0.000 MB - ]\n"]
     report = read(as_pipe([EVENT], records), piped=piped)
     assert report["samples"] == 4
     assert [w for w in report["warnings"] if "perf inject --itrace" in w]

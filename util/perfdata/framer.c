@@ -14,9 +14,6 @@ enum {
 	EXPANSION_ALLOWANCE = 64 << 20,
 };
 
-/* What `perf record -o - 2>&1` mixes into its output. */
-static const char status_line[] = "[ perf ";
-
 enum step {
 	STEP_FAILED = -1,
 	STEP_NEEDS_BYTES,
@@ -147,15 +144,23 @@ static int take_special(struct framer *framer, struct frame_buffer *buffer,
 	return 0;
 }
 
-static enum step skip_status_line(struct frame_buffer *buffer)
+/*
+ * `perf record -o - 2>&1` mixes its status lines and the workload's output in between the records.
+ * Returns STEP_FAILED, and no error, if what comes next is no line of text.
+ */
+static enum step skip_text_line(struct frame_buffer *buffer)
 {
-	const u8 *start = buffer->bytes + buffer->at;
-	const u8 *newline = memchr(start, '\n', pending(buffer));
+	for (size_t i = 0; i < pending(buffer); i++) {
+		u8 byte = buffer->bytes[buffer->at + i];
 
-	if (!newline && pending(buffer) < BUFFER_SIZE)
-		return STEP_NEEDS_BYTES;
-	consume(buffer, newline ? (size_t)(newline + 1 - start) : BUFFER_SIZE);
-	return STEP_AGAIN;
+		if (byte == '\n') {
+			consume(buffer, i + 1);
+			return STEP_AGAIN;
+		}
+		if (byte < ' ' && byte != '\t' && byte != '\r' && byte != '\033')
+			return STEP_FAILED;
+	}
+	return pending(buffer) < BUFFER_SIZE ? STEP_NEEDS_BYTES : STEP_FAILED;
 }
 
 /* After a crash, a file may end in disk blocks that were never written. */
@@ -201,8 +206,12 @@ static enum step step(struct framer *framer, struct frame_buffer *buffer, struct
 	}
 
 	memcpy(&header, buffer->bytes + buffer->at, sizeof(header));
-	if (open_ended && !memcmp(&header, status_line, strlen(status_line)))
-		return skip_status_line(buffer);
+	if (open_ended && header.type >= RECORD_TYPE_LIMIT) {
+		enum step result = skip_text_line(buffer);
+
+		if (result != STEP_FAILED)
+			return result;
+	}
 	if (open_ended && !header.type && !header.misc && !header.size)
 		return skip_unwritten_tail(framer, err);
 	if (header.size < sizeof(header) || !header.type || header.type >= RECORD_TYPE_LIMIT)
