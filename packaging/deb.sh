@@ -40,7 +40,7 @@ Maintainer: ${DEBFULLNAME:-Local build} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk . | cut -f1)
 Depends: $libraries, $on_demand, linux-perf, man-db
 Recommends: libdebuginfod1
-Suggests: bash-completion
+Suggests: bash-completion, libtraceevent-dev
 Section: devel
 Priority: optional
 Description: per-function CPI and other counter ratios for perf

@@ -48,20 +48,23 @@ def test_stat_works_for_an_ordinary_user(user, installed):
 
 def test_help_opens_the_manual(perf, installed):
     manual = perf("fnmetric", "--help", env=installed).stdout
-    assert re.search(r"perf-fnmetric . show why each function is slow", manual)
+    assert re.search(r"NAME\s+perf-fnmetric\s+-\s+show\s+why", manual)
 
 
-def test_each_command_has_a_page_with_all_its_options(run, installed):
+def test_each_option_is_in_its_commands_page_or_one_that_it_cites(run, installed):
     overview = run("man", "perf-fnmetric", env=installed).stdout
-    missing = []
+    pages = {}
     for command in commands(run):
         assert re.search(rf"^ +{command}\b", overview, re.MULTILINE)
         page = run("man", "--warnings", "--nh", f"perf-fnmetric-{command}", env=installed)
         assert page.stderr == ""
-        if command != "stat":  # whose page refers to those of record and report
-            usage = run("perf-fnmetric", command, "--usage").stdout
-            options = set(re.findall(r"\[(--[\w-]+)", usage)) - {"--help", "--usage"}
-            missing += [f"{command} {option}" for option in options if option not in page.stdout]
+        pages[command] = page.stdout
+    missing = []
+    for command, page in pages.items():
+        text = "".join(pages[cited] for cited in set(re.findall(r"fnmetric-(\w+)\(1\)", page)))
+        usage = run("perf-fnmetric", command, "--usage").stdout
+        options = set(re.findall(r"\[(--[\w-]+)", usage)) - {"--help", "--usage"}
+        missing += [f"{command} {option}" for option in options if option not in text]
     assert missing == []
 
 
