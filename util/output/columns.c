@@ -229,25 +229,36 @@ static void print_verdicts(FILE *out, const struct table *table)
 	fputs(*separator == ',' ? ")" : "", out);
 }
 
+static bool is_measured(const struct table_cost *cost, u32 group)
+{
+	return cost->group == group && cost->value > cost->error && cost->value >= 0.005;
+}
+
 static void print_costs(FILE *out, const struct columns *columns, u32 group)
 {
-	bool any = false, measurable = false;
+	size_t left = 0;
+	bool measurable = false;
 
+	array__for_each (cost, &columns->table->costs) {
+		measurable |= cost->group == group && cost->error > 0;
+		left += is_measured(cost, group);
+	}
+	if (!left) {
+		fputs(measurable ? "\nan interrupt adds nothing measurable to a window" : "", out);
+		return;
+	}
+	fputs("\nan interrupt adds", out);
 	array__for_each (cost, &columns->table->costs) {
 		int places = cost->value < 10 ? 2 : 0;
 
-		measurable |= cost->group == group && cost->error > 0;
-		if (cost->group != group || cost->value <= cost->error || cost->value < 0.005)
+		if (!is_measured(cost, group))
 			continue;
-		fprintf(out, "%s %.*f ± %.*f %s%s", any ? " and" : "\nan interrupt adds", places,
-			cost->value, places, cost->error, cost->in_nanoseconds ? "ns of " : "",
-			cost->event);
-		any = true;
+		fprintf(out, " %.*f ± %.*f %s%s", places, cost->value, places, cost->error,
+			cost->in_nanoseconds ? "ns of " : "", cost->event);
+		if (--left)
+			fputs(left > 1 ? "," : " and", out);
 	}
-	if (any)
-		fprintf(out, " to a window; %s below", columns->raw ? "NOT removed" : "removed");
-	else if (measurable)
-		fputs("\nan interrupt adds nothing measurable to a window", out);
+	fprintf(out, " to a window; %s below", columns->raw ? "NOT removed" : "removed");
 }
 
 static void print_heading(FILE *out, const struct columns *columns)
