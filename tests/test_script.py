@@ -40,7 +40,7 @@ def piped(module_run, perf_event):
     path = module_run.cwd / "piped.data"
     events = "{page-faults/period=97,alt-period=4/,minor-faults}:u"
     with path.open("wb") as file:
-        words = ("record", "-o", "-", "-e", events, paths.workload("writers"), 0, 200)
+        words = ("record", "-o", "-", "-e", events, paths.workload("writers"), 0, 1500)
         module_run(paths.BINARY, *words, stdout=file)
     return path
 
