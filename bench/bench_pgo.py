@@ -49,7 +49,7 @@ class Program:
         return [self.script, self.rounds, 1]
 
     def trial(self) -> Words:
-        return [self.script, self.rounds // 2, 2]
+        return [self.script, self.rounds // 8, 2]
 
 
 PROGRAMS = [
@@ -124,7 +124,7 @@ def compare_builds(bench: Bench, program: Program) -> None:
     commands: list[Words] = [[build, *program.trial()] for build in builds]
     if len({execute(command) for command in commands}) != 1:
         raise RuntimeError(f"the builds of {program.package} give different results")
-    base, *guided = (timing.seconds for timing in measure(*commands, runs=9))
+    base, *guided = (timing.seconds for timing in measure(*commands, runs=41))
     gains = {name: base / seconds - 1 for name, seconds in zip(flags, guided, strict=True)}
     for name, gain in gains.items():
         bench.figure(f"{program.package}: speed over -O2, PGO from {name}", gain, "{:+.1%}")

@@ -77,6 +77,10 @@ static void take_samples(struct pass *pass, struct site *sites, size_t count)
 			machine__locate(site->machine, site->thread,
 					sample__cpumode(&record->sample), record->sample.ip);
 	}
+	array__for_each (tally, &pass->tallies) {
+		for (size_t i = 0; i < count; i++)
+			tally__prefetch(tally, &sites[i]);
+	}
 	for (size_t i = 0; i < count; i++)
 		take_sample(pass, &sites[i]);
 }

@@ -87,22 +87,6 @@ void ledger__flush(struct ledger *ledger)
 	ledger->nr_postings = 0;
 }
 
-static double bin_sum(const struct bin *bin, u32 nr, enum side side, size_t which)
-{
-	return (side & STAYING ? bin->sums[which] : 0) +
-	       (side & LEAVING ? bin->sums[moments__size(nr) + which] : 0);
-}
-
-double bin__windows(const struct bin *bin, u32 nr, enum side side)
-{
-	return bin_sum(bin, nr, side, 0);
-}
-
-double bin__length(const struct bin *bin, u32 nr)
-{
-	return bin_sum(bin, nr, ALL_WINDOWS, 1) / MAX(bin__windows(bin, nr, ALL_WINDOWS), 1);
-}
-
 void moments__clear(struct moments *moments, u32 nr)
 {
 	moments->nr = nr;
@@ -111,8 +95,12 @@ void moments__clear(struct moments *moments, u32 nr)
 
 void moments__add_bin(struct moments *moments, const struct bin *bin, enum side side)
 {
-	for (size_t i = 0; i < moments__size(moments->nr); i++)
-		moments->sums[i] += bin_sum(bin, moments->nr, side, i);
+	size_t size = moments__size(moments->nr);
+
+	for (size_t i = 0; side & STAYING && i < size; i++)
+		moments->sums[i] += bin->sums[i];
+	for (size_t i = 0; side & LEAVING && i < size; i++)
+		moments->sums[i] += bin->sums[size + i];
 }
 
 void moments__of_account(struct moments *moments, const struct ledger *ledger, u32 account,

@@ -123,9 +123,22 @@ static inline size_t moments__size(u32 nr)
 	return 1 + nr + nr * (nr + 1) / 2;
 }
 
-double bin__windows(const struct bin *bin, u32 nr, enum side side);
+static inline double bin__sum(const struct bin *bin, u32 nr, enum side side, size_t which)
+{
+	return (side & STAYING ? bin->sums[which] : 0) +
+	       (side & LEAVING ? bin->sums[moments__size(nr) + which] : 0);
+}
+
+static inline double bin__windows(const struct bin *bin, u32 nr, enum side side)
+{
+	return bin__sum(bin, nr, side, 0);
+}
+
 /* The mean length of all its windows; 0 if it has only echoes. */
-double bin__length(const struct bin *bin, u32 nr);
+static inline double bin__length(const struct bin *bin, u32 nr)
+{
+	return bin__sum(bin, nr, ALL_WINDOWS, 1) / MAX(bin__windows(bin, nr, ALL_WINDOWS), 1);
+}
 
 void moments__clear(struct moments *moments, u32 nr);
 void moments__add_bin(struct moments *moments, const struct bin *bin, enum side side);

@@ -51,6 +51,17 @@ void tally__release(struct tally *tally);
 void tally__add(struct tally *tally, const struct site *site, enum selection selection,
 		const struct step *step);
 
+/* Starts to fetch what tally__add will need for the site. */
+static inline __attribute__((always_inline)) void tally__prefetch(const struct tally *tally,
+								  const struct site *site)
+{
+	u32 event = site->record->event, function = site->location.function;
+
+	if (tally->by_function && event < tally->events.count &&
+	    function < tally->events.items[event].of_place.count)
+		__builtin_prefetch(&tally->events.items[event].of_place.items[function], 1);
+}
+
 /* After the last sample: gives every place its description, and returns how many there are. */
 u32 tally__finish(struct tally *tally, size_t nr_events, const struct pairing *pairing);
 

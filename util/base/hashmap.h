@@ -43,8 +43,9 @@ static inline u32 hashmap__find_u64(const struct hashmap *map, u64 key)
 	}
 }
 
-/* Starts to fetch what a look-up of the key will need. */
-static inline void hashmap__prefetch_u64(const struct hashmap *map, u64 key)
+/* Starts to fetch what a look-up of the key will need. gcc drops it unless it is inlined early. */
+static inline __attribute__((always_inline)) void hashmap__prefetch_u64(const struct hashmap *map,
+									u64 key)
 {
 	if (map->slots)
 		__builtin_prefetch(&map->slots[hashmap__home(map, key)]);
