@@ -13,10 +13,9 @@ native_make = env -i PATH="$$PATH" make --silent -j$$(nproc) -C $(NATIVE_DIR)/so
 .PHONY: test-native native-kernel
 test-native:
 	@packages/install.sh build test native
-	@$(MAKE) $(PARALLEL) --silent programs arm64 native-kernel
+	@$(MAKE) $(PARALLEL) --silent all arm64 native-kernel
 	@ln -sfn $(abspath $(DOWNLOADS)) build/arm64/downloads
-	@FNMETRIC_KERNELS=$(NATIVE_DIR) $(PYTHON) -m pytest -k '$(NATIVE_DIR)' \
-		-o python_files='test_*.py native_lane.py' $(PYTEST_FLAGS)
+	@FNMETRIC_KERNELS=$(NATIVE_DIR) $(PYTHON) -m pytest tests/native_lane.py $(PYTEST_FLAGS)
 
 native-kernel: $(NATIVE_DIR)/Image
 
