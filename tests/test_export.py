@@ -70,6 +70,7 @@ def test_branch_stacks_give_exact_counts(export, traced, profile):
     assert re.search(r"^ 2: mix:\d+\n  2: \d+$", often, re.M)
 
 
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="llvm-profgen 14 needs x86-64")
 def test_agrees_with_llvm_profgen(export, traced, run, tmp_path):
     export(traced.branch_stacks(7))
     script = run("perf", "script", "-i", "0.data", "-F", "ip,brstack", "--show-mmap-events").stdout
