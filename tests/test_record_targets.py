@@ -141,6 +141,11 @@ def test_short_lived_tasks_are_covered(user, how):
     assert sampled > 0.8 * tasks * faults
 
 
+def test_a_thread_that_exits_while_its_group_opens_is_no_failure(fnmetric):
+    result = fnmetric("record", "-e", GROUP, CROWD, "threads", 2000, "fault", 10)
+    assert "unsampled" not in result.stderr
+
+
 def test_parallel_jobs_are_covered(user):
     job = f"{user.copy(CROWD)} processes 2 fault 10000"
     result = user.fnmetric("record", "-e", GROUP, "sh", "-c", f"{job} & " * 6 + "wait")

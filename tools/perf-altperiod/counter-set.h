@@ -2,6 +2,7 @@
 /* A group, open in the kernel on one thread or CPU. */
 #pragma once
 
+#include <errno.h>
 #include <sys/types.h>
 
 #include "tools/perf-altperiod/group-plan.h"
@@ -30,6 +31,15 @@ struct group_counts {
 	u64 lost;			/* samples of all counters, where the kernel tells */
 	u64 values[COUNTERS_MAX];
 };
+
+/*
+ * Whether opening failed because the thread has exited or the CPU is offline. Newer kernels say
+ * ENODEV for a thread that exits between two calls.
+ */
+static inline bool error__means_site_gone(const struct error *err)
+{
+	return err->code == ESRCH || err->code == ENODEV;
+}
 
 /* One event, with the kernel's refusal explained. Returns its descriptor. */
 int counting_site__open(const struct counting_site *site, const struct perf_event_attr *attr,

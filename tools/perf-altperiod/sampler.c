@@ -132,7 +132,7 @@ static int add_thread(struct sampler *sampler, pid_t tid, pid_t pid, struct erro
 		return 0;
 	if (tracker__watch_thread(&sampler->tracker, tid, inherit, err) ||
 	    totals__add_thread(&sampler->totals, tid, inherit, err))
-		return err->code == ESRCH ? 0 : -1;
+		return error__means_site_gone(err) ? 0 : -1;
 	tasks__add(&sampler->tasks, &THREAD_SITE(tid), pid);
 	return 0;
 }
@@ -213,7 +213,7 @@ static int update_cpus(struct sampler *sampler, struct error *err)
 	sampler->cpus = cpus__read("online");
 	perf_cpu_map__for_each_cpu (cpu, index, sampler->cpus) {
 		if ((!before || !perf_cpu_map__has(before, cpu)) && add_cpu(sampler, cpu, err) &&
-		    err->code != ENODEV)
+		    !error__means_site_gone(err))
 			return -1;
 	}
 	if (!before)

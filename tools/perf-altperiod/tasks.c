@@ -245,7 +245,7 @@ static void attach(struct tasks *tasks, struct task *task)
 		if (pages == smallest_ring(tasks) && !shrink_largest_ring(tasks))
 			break;
 	}
-	if (err.code == ESRCH) {
+	if (error__means_site_gone(&err)) {
 		set_state(tasks, task, TASK_ENDED);
 		return;
 	}
