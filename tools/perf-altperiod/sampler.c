@@ -377,7 +377,7 @@ void sampler__finish(struct sampler *sampler, struct recording_tally *tally)
 		sampler->tally.total += totals__read(&sampler->totals);
 	sampler->tasks.sampling = false;
 	drain_tracker(sampler);
-	tasks__release(&sampler->tasks);
+	tasks__stop(&sampler->tasks);
 	*tally = sampler->tally;
 }
 

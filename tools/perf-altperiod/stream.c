@@ -236,7 +236,7 @@ struct stream *stream__open(const struct stream_request *request, struct transcr
 	return TAKE(stream);
 }
 
-u64 stream__close(struct stream *stream, struct coverage *coverage)
+struct coverage stream__stop(struct stream *stream)
 {
 	struct group_counts counts;
 
@@ -248,14 +248,15 @@ u64 stream__close(struct stream *stream, struct coverage *coverage)
 				 stream->last.tid, stream->cpu, counts.lost - stream->lost);
 	else if (stream->group->format.cpu_wide && counts.time_enabled)
 		cover(stream, &counts); /* A CPU that idles to the end has not been missed. */
-	coverage->events += stream->coverage.events;
-	coverage->time_enabled += stream->coverage.time_enabled;
-	coverage->time_running += stream->coverage.time_running;
+	stream->coverage.time_in_all = counts.time_enabled;
+	return stream->coverage;
+}
 
+void stream__close(struct stream *stream)
+{
 	transcript__return_series(stream->transcript, stream->series);
 	counter_set__close(&stream->counters);
 	free(stream);
-	return counts.time_enabled;
 }
 
 int stream__fd(const struct stream *stream)

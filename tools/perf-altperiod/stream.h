@@ -8,6 +8,7 @@
 struct coverage {
 	u64 events; /* of the leader */
 	u64 time_enabled, time_running;
+	u64 time_in_all; /* for which the group was enabled, recorded or not */
 };
 
 struct stream;
@@ -24,8 +25,10 @@ struct stream_request {
 struct stream *stream__open(const struct stream_request *request, struct transcript *transcript,
 			    struct error *err);
 
-/* Stops the group, takes its last records, and adds to `coverage`. Returns its time enabled. */
-u64 stream__close(struct stream *stream, struct coverage *coverage);
+/* Stops the group for good and takes its last records. */
+struct coverage stream__stop(struct stream *stream);
+/* Slow: the kernel may wait for other CPUs. */
+void stream__close(struct stream *stream);
 
 /* Readable when the ring needs reading, and hung up when the thread has gone. */
 int stream__fd(const struct stream *stream);

@@ -94,20 +94,18 @@ static void set_state(struct tasks *tasks, struct task *task, enum task_state st
  * Groups that take turns, or that serve different core types, add up. Groups that run together
  * cover the same time.
  */
-static void detach(struct tasks *tasks, struct task *task)
+static void stop_streams(struct tasks *tasks, struct task *task)
 {
 	u64 running = 0, covered_enabled = 0, enabled = 0;
 	struct recording_tally *tally = tally_of(tasks);
 
 	for (size_t i = 0; i < tasks->plan->groups.count; i++) {
-		struct coverage coverage = { 0 };
-		u64 time;
+		struct coverage coverage;
 
 		if (!task->streams[i])
 			continue;
-		time = stream__close(TAKE(task->streams[i]), &coverage);
-		tasks->streams--;
-		enabled = MAX(enabled, time);
+		coverage = stream__stop(task->streams[i]);
+		enabled = MAX(enabled, coverage.time_in_all);
 		covered_enabled = MAX(covered_enabled, coverage.time_enabled);
 		running += coverage.time_running;
 		if (tasks->coverage_in_events && !i)
@@ -117,6 +115,22 @@ static void detach(struct tasks *tasks, struct task *task)
 		tally->covered += MIN(running, covered_enabled);
 	if (task->site.tid < 0 && enabled)
 		tally->total += task->site.cgroup_fd < 0 ? clock__now() - task->since : enabled;
+}
+
+static void close_streams(struct tasks *tasks, struct task *task)
+{
+	for (size_t i = 0; i < tasks->plan->groups.count; i++) {
+		if (task->streams[i]) {
+			stream__close(TAKE(task->streams[i]));
+			tasks->streams--;
+		}
+	}
+}
+
+static void detach(struct tasks *tasks, struct task *task)
+{
+	stop_streams(tasks, task);
+	close_streams(tasks, task);
 }
 
 static bool runs_on(const struct group_plan *group, int cpu)
@@ -404,10 +418,16 @@ void tasks__settle(struct tasks *tasks)
 	tasks->list.count = kept;
 }
 
+void tasks__stop(struct tasks *tasks)
+{
+	array__for_each (task, &tasks->list)
+		stop_streams(tasks, *task);
+}
+
 void tasks__release(struct tasks *tasks)
 {
 	array__for_each (task, &tasks->list) {
-		detach(tasks, *task);
+		close_streams(tasks, *task);
 		free(*task);
 	}
 	array__release(&tasks->list);

@@ -29,7 +29,8 @@ struct tasks {
 /* Raises the limit on descriptors as far as it goes. */
 void tasks__init(struct tasks *tasks, const struct plan *plan, struct transcript *transcript,
 		 int epoll_fd);
-/* Ends them all, and adds their coverage to the transcript's tally. */
+/* Takes their last records, and adds their coverage to the transcript's tally. */
+void tasks__stop(struct tasks *tasks);
 void tasks__release(struct tasks *tasks);
 
 /*
