@@ -273,6 +273,11 @@ def test_a_full_ring_is_survived_and_counted(recording, perf, tmp_path):
     assert "LOST" in perf("report", "--stats").stdout
 
 
+def test_a_ring_with_room_loses_nothing(fnmetric):
+    for _ in range(20):
+        assert "lost" not in fnmetric("record", "-e", "cpu-clock/period=10000/u", "true").stderr
+
+
 def test_a_failing_write_ends_with_an_error_and_a_readable_file(run, fnmetric):
     limited = run.then("prlimit", "--fsize=200000", paths.BINARY)
     result = limited("record", "-e", fault_group(50, 5), *ENDLESS, status=1)

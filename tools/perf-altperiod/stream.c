@@ -24,6 +24,7 @@ struct stream {
 	struct sample_head last; /* the latest sample */
 	u64 lost;		 /* as reported in the ring */
 	bool lost_in_interval;
+	bool may_have_overflowed; /* by how full the ring was when it last had any records */
 	bool window_is_early;
 
 	u64 side_periods[COUNTERS_MAX];
@@ -140,7 +141,11 @@ static void take_record(void *context, const struct perf_event_header *record)
 
 static double drain(struct stream *stream)
 {
-	return ring__drain(&stream->counters.ring, take_record, stream);
+	double fill = ring__drain(&stream->counters.ring, take_record, stream);
+
+	if (fill > 0)
+		stream->may_have_overflowed = fill > 0.5;
+	return fill;
 }
 
 static void resume(struct stream *stream, const struct group_counts *counts)
@@ -193,7 +198,7 @@ double stream__tend(struct stream *stream)
 		return 0;
 	fill = drain(stream);
 	/* The kernel reports a loss only with the next record, and a stopped group has none. */
-	if (fill > 0.5)
+	if (stream->may_have_overflowed)
 		disturb(stream, DISTURBED_BY_LOSS);
 	if (stream->group->side != SIDE_NONE && stream->unreviewed_samples >= REVIEW_SAMPLES)
 		review_side_periods(stream);
@@ -243,7 +248,8 @@ struct coverage stream__stop(struct stream *stream)
 	counter_set__disable(&stream->counters);
 	drain(stream);
 	counts = counter_set__read(&stream->counters);
-	if (counts.lost > stream->lost)
+	/* Some kernels count a few samples as lost for other reasons. */
+	if (stream->may_have_overflowed && counts.lost > stream->lost)
 		transcript__loss(stream->transcript, stream->series, stream->last.pid,
 				 stream->last.tid, stream->cpu, counts.lost - stream->lost);
 	else if (stream->group->format.cpu_wide && counts.time_enabled)

@@ -182,10 +182,6 @@ void transcript__other(struct transcript *transcript, struct series *series,
 		lost->id = id;
 		transcript->tally->lost_records += lost->lost;
 		break;
-	case PERF_RECORD_LOST_SAMPLES:
-		transcript->tally->lost_records +=
-			((const struct perf_record_lost_samples *)record)->lost;
-		break;
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:
 		throttle->id = throttle->stream_id = id;
