@@ -72,6 +72,14 @@ def test_jitter_varies_the_window_within_its_bounds(fnmetric, perf):
     assert lengths <= set(range(4, 17))
 
 
+@pytest.mark.parametrize(
+    "options", [("-e", fault_group(20, 8)), ("-c", 3, "-e", "{page-faults,minor-faults}")]
+)
+def test_a_period_too_short_for_its_windows_is_raised(fnmetric, options):
+    assert "is raised from" in fnmetric("record", *options, WRITERS, 0, 20).stderr
+    assert fnmetric.json("report")["method"] == "windows"
+
+
 def test_a_period_alone_gives_plain_samples(fnmetric, perf):
     group = "{page-faults/period=100/,minor-faults}"
     assert "no windows" in fnmetric("record", "-e", group, WRITERS, 0, 50).stderr

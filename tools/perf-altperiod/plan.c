@@ -163,11 +163,13 @@ static u32 interrupts_per_period(const struct group_plan *group)
 	return count;
 }
 
-static void explain_rhythm(struct plan *plan, const struct group_plan *group,
+static void explain_rhythm(struct planner *planner, const struct group_plan *group,
 			   const struct costs *costs, bool widened)
 {
+	struct plan *plan = planner->plan;
 	const struct event_spec *leader = &group->events.items[0];
 	const struct rhythm *rhythm = &group->rhythm;
+	u64 period = leader->period ?: planner->request->period;
 
 	if (widened)
 		plan__notice(
@@ -185,11 +187,11 @@ static void explain_rhythm(struct plan *plan, const struct group_plan *group,
 	if (!costs->leader.punctual && costs->cycles.punctual)
 		plan__notice(plan, "overflows of %s come late on this machine; lead with cycles.",
 			     leader->name);
-	if (rhythm->window_max > rhythm->period / 4)
+	if (period && rhythm->period > period)
 		plan__notice(plan,
-			     "windows of over a quarter of the period cannot be told from long "
-			     "intervals; raise the period of %s.",
-			     leader->name);
+			     "a window must be at most a quarter of the period, so that of %s "
+			     "is raised from %" PRIu64 " to %" PRIu64 ".",
+			     leader->name, period, rhythm->period);
 }
 
 /* For a group of our own choosing. Some emulated and virtual PMUs count better than they interrupt.
@@ -214,9 +216,8 @@ static int choose_rhythm(struct planner *planner, struct group_plan *group, enum
 	struct rhythm_request request = { .leader = group->events.items,
 					  .period = planner->request->period,
 					  .interrupts = interrupts_per_period(group),
-					  .exact_window = planner->request->exact_window };
-	/* A lone event has nothing to measure in a window, unless it asks for one. */
-	bool plain = group->events.count == 1 && !request.leader->alt_period;
+					  .exact_window = planner->request->exact_window,
+					  .plain = group->events.count == 1 };
 	struct costs costs = { 0 };
 	bool widened;
 
@@ -226,10 +227,8 @@ static int choose_rhythm(struct planner *planner, struct group_plan *group, enum
 		return -1;
 	request.leader = group->events.items;
 	group->rhythm = rhythm__choose(&request, &costs, &widened);
-	if (plain)
-		group->rhythm = (struct rhythm){ .period = group->rhythm.period };
 	group->engine = group->rhythm.window_max ? planner->plan->engine : &plain_engine;
-	explain_rhythm(planner->plan, group, &costs, widened);
+	explain_rhythm(planner, group, &costs, widened);
 	return 0;
 }
 

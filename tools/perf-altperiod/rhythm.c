@@ -8,8 +8,9 @@
 enum {
 	/* The longest window over the shortest: enough for a regression on their length. */
 	WINDOW_RANGE = 10,
-	/* Readers know a window by its being at most a quarter of the period. This leaves room. */
-	PERIOD_PER_WINDOW = 5,
+	/* Readers know a window by its being at most a quarter of the period. */
+	PERIOD_PER_WINDOW_MIN = 4,
+	PERIOD_PER_WINDOW = 5, /* which leaves room for skid */
 	/* A fixed window must be so many times the cost, whose variation it cannot reveal. */
 	WINDOW_PER_COST = 5,
 };
@@ -141,10 +142,12 @@ struct rhythm rhythm__choose(const struct rhythm_request *request, const struct 
 		.slack = habits->slack ? MAX(habits->slack, shortest) : 0,
 	};
 
-	if (!leader->period && !leader->alt_period)
+	if (!request->plain && !leader->period && !leader->alt_period) {
+		rhythm.period = MAX(rhythm.period, 2 * shortest * PERIOD_PER_WINDOW);
 		sweep_from(&rhythm, MAX(habits->window_min, shortest), !period);
-	else if (!period)
+	} else if (!period || rhythm.window_max > period / PERIOD_PER_WINDOW_MIN) {
 		rhythm.period = MAX(rhythm.period, rhythm.window_max * PERIOD_PER_WINDOW);
+	}
 	*widened = may_widen(request) && is_swallowed(&rhythm, kind, costs) &&
 		   widen(&rhythm, shortest, !period);
 	if (!leader->alt_period || *widened)

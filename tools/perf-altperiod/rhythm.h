@@ -17,14 +17,15 @@ struct rhythm_request {
 	u64 period;	/* for a leader that has none; 0 to choose one */
 	u32 interrupts; /* that the group takes per period */
 	bool exact_window;
+	bool plain; /* no windows unless it asks for them, as for a lone event */
 };
 
 /* Whether rhythm__choose has a use for costs. Without them it takes zeros. */
 bool rhythm__needs_costs(const struct rhythm_request *request);
 
 /*
- * Follows the leader's terms, and fills in what they leave open. Sets `*widened` if the window
- * asked for would have been swallowed.
+ * Follows the leader's terms, and fills in what they leave open. A period too short for its windows
+ * is raised. Sets `*widened` if the window asked for would have been swallowed.
  */
 struct rhythm rhythm__choose(const struct rhythm_request *request, const struct costs *costs,
 			     bool *widened);
