@@ -8,6 +8,9 @@
 
 enum {
 	FIRST_FAULT_PERIOD = 11,
+	HARDWARE_SIDE_PERIOD_MIN = 1000,
+	INSTRUCTIONS_PER_BRANCH = 5,
+	INSTRUCTIONS_PER_MISS = 200,
 	/* Zero skid. Level 3 would tie an event to one particular counter. */
 	SIDE_PRECISE_LEVEL = 2,
 };
@@ -95,31 +98,50 @@ static void add_sampler(struct group_plan *group, enum counter_role role)
 	counter->attr.disabled = role == COUNTER_LEADER;
 }
 
-/* A guess for any but cycles and instructions, until the event's rate is known. */
-static u64 first_side_period(const struct group_plan *group, const struct event_spec *event)
+/* Each counter gets another fraction of the leader's, so that none keeps in step with another. */
+static u64 side_period(const struct group_plan *group, u64 rarity)
 {
-	enum event_kind kind = event_kind__of(event);
-	/* Each counter gets another fraction, so that none keeps in step with another. */
 	u64 period = MIN(group->rhythm.period, UINT32_MAX) / 53 * (47 + 4 * group->counters.count);
 
-	if (kind == EVENT_FAULTS)
-		return FIRST_FAULT_PERIOD;
-	if (is_generic(event, PERF_COUNT_HW_BRANCH_MISSES))
-		period /= 200;
-	else if (kind == EVENT_HARDWARE)
-		period /= 5;
-	return prime_from(MAX(period, 1000));
+	return prime_from(MAX(period / rarity, HARDWARE_SIDE_PERIOD_MIN));
+}
+
+/*
+ * A period that has followed a quiet phase down must not flood the next phase with interrupts: the
+ * kernel would throttle the member, which then stops counting in the windows too.
+ */
+static void choose_side_period(const struct group_plan *group, struct counter_plan *counter)
+{
+	const struct event_spec *event = counter->event;
+	enum event_kind kind = event_kind__of(event);
+	__u64 *period = &counter->attr.sample_period;
+
+	if (event->period && counter->role == COUNTER_MEMBER) {
+		*period = event->period;
+	} else if (event_kind__is_cycles_or_instructions(kind)) {
+		*period = side_period(group, 1);
+	} else if (is_generic(event, PERF_COUNT_HW_BRANCH_INSTRUCTIONS) ||
+		   is_named(event, "branches")) {
+		*period = side_period(group, INSTRUCTIONS_PER_BRANCH);
+	} else if (kind == EVENT_FAULTS) {
+		*period = FIRST_FAULT_PERIOD;
+		counter->least_period = 1;
+	} else {
+		counter->least_period = side_period(group, INSTRUCTIONS_PER_MISS);
+		/* Any other event may be as common as branches, until its rate is known. */
+		*period = is_generic(event, PERF_COUNT_HW_BRANCH_MISSES)
+				  ? counter->least_period
+				  : side_period(group, INSTRUCTIONS_PER_BRANCH);
+	}
 }
 
 static void sample_on_the_side(struct group_plan *group, struct counter_plan *counter)
 {
-	const struct event_spec *event = counter->event;
-	enum event_kind kind = event_kind__of(event);
+	enum event_kind kind = event_kind__of(counter->event);
 
 	sample_format__set_side(&group->format, &counter->attr);
 	counter->side = true;
-	counter->adaptive = !event->period && !event_kind__is_cycles_or_instructions(kind);
-	counter->attr.sample_period = event->period ?: first_side_period(group, event);
+	choose_side_period(group, counter);
 	if (group->side >= SIDE_PRECISE_MEMBERS && event_kind__is_hardware(kind) &&
 	    !counter->attr.precise_ip)
 		counter->attr.precise_ip = MIN(group->core->max_precise, SIDE_PRECISE_LEVEL);
@@ -157,13 +179,9 @@ void group_plan__lay_out(struct group_plan *group)
 		else
 			member->attr.precise_ip = 0;
 	}
-	if (group->side == SIDE_PRECISE) {
-		struct counter_plan *copy =
-			add_counter(group, &group->events.items[0], COUNTER_PRECISE_COPY);
-
-		sample_on_the_side(group, copy);
-		copy->attr.sample_period = first_side_period(group, copy->event);
-	}
+	if (group->side == SIDE_PRECISE)
+		sample_on_the_side(group,
+				   add_counter(group, group->events.items, COUNTER_PRECISE_COPY));
 	group->switches = NO_INDEX;
 	if (group->format.cpu_wide && group->rhythm.window_max) {
 		group->switches = group->counters.count;

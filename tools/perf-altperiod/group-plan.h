@@ -40,9 +40,9 @@ struct counter_plan {
 	struct alternation alternation;
 	const struct event_spec *event;
 	enum counter_role role;
-	bool side;	/* whether it takes side samples */
-	bool adaptive;	/* whether their period follows the event's rate */
-	u32 side_event; /* their event in the recording */
+	bool side;	  /* whether it takes side samples */
+	u32 side_event;	  /* their event in the recording */
+	u64 least_period; /* to which theirs may follow the event's rate; 0 if it is fixed */
 };
 
 struct group_plan {

@@ -8,7 +8,6 @@ enum {
 	REVIEW_SAMPLES = 128,
 	/* A change of period forfeits the part of one already counted, so it has to be rare. */
 	RETUNE_FACTOR = 3,
-	HARDWARE_SIDE_PERIOD_MIN = 1000,
 };
 
 struct stream {
@@ -161,9 +160,7 @@ static void retune(struct stream *stream, u32 position, double events_per_ns)
 	u64 present = stream->side_periods[position];
 	u64 wanted = (u64)(events_per_ns * (double)stream->group->rhythm.side_interval_ns);
 
-	if (event_kind__is_hardware(event_kind__of(counter->event)))
-		wanted = MAX(wanted, HARDWARE_SIDE_PERIOD_MIN);
-	wanted = prime_from(wanted);
+	wanted = prime_from(MAX(wanted, counter->least_period));
 	if (wanted < present * RETUNE_FACTOR && present < wanted * RETUNE_FACTOR)
 		return;
 	counter_set__set_period(&stream->counters, position, wanted);
@@ -181,7 +178,7 @@ static void review_side_periods(struct stream *stream)
 	if (ns <= 0)
 		return;
 	for (u32 i = 0; i < stream->counters.count; i++) {
-		if (stream->group->counters.items[i].adaptive &&
+		if (stream->group->counters.items[i].least_period &&
 		    counts.values[i] >= stream->reviewed.values[i])
 			retune(stream, i,
 			       (double)(counts.values[i] - stream->reviewed.values[i]) / ns);
