@@ -29,7 +29,7 @@ struct recorder {
 
 	int signal_fd;
 	sigset_t mask_before;
-	bool interrupted;
+	bool interrupted, recorded;
 };
 
 /* Stock perf waits for its plugin and passes no signal on, so its death is all that we would see.
@@ -165,43 +165,47 @@ static int end_workload(struct recorder *recorder)
 	return workload->status;
 }
 
-static int record_to_plan(struct recorder *recorder, bool *recorded)
+static int record_to_plan(struct recorder *recorder)
 {
 	struct error err;
 
 	if (prepare_workload(recorder, &err))
 		return message__failure(&err);
-	*recorded = !catch_signals(recorder, &err) &&
-		    !record_file__open(&recorder->file, recorder->options, recorder->plan, &err) &&
-		    !sample(recorder, &err);
-	if (*recorded)
+	recorder->recorded =
+		!catch_signals(recorder, &err) &&
+		!record_file__open(&recorder->file, recorder->options, recorder->plan, &err) &&
+		!sample(recorder, &err);
+	if (recorder->recorded)
 		conclude(recorder);
 	else
 		message__failure(&err);
 	record_file__close(&recorder->file);
 	release_signals(recorder);
-	if (*recorded)
+	if (recorder->recorded)
 		return end_workload(recorder);
 	workload__end(&recorder->workload, 0);
 	return EXIT_FAILURE;
 }
 
-int record__run(struct record_options *options, bool *recorded)
+struct record_outcome record__run(struct record_options *options)
 {
 	struct error err;
 	bool bad_request;
 	CLEANUP(plan__free_at_exit)
 	struct plan *plan = plan__new(&options->request, &bad_request, &err);
 	struct recorder recorder = { .options = options, .plan = plan };
+	int status;
 
-	*recorded = false;
-	if (!plan)
-		return bad_request ? message__usage(&err) : message__failure(&err);
+	if (!plan) {
+		status = bad_request ? message__usage(&err) : message__failure(&err);
+		return (struct record_outcome){ .status = status };
+	}
 	array__for_each (notice, &plan->notices) {
 		if (!options->quiet)
 			message__notice("%s", *notice);
 	}
-	return record_to_plan(&recorder, recorded);
+	status = record_to_plan(&recorder);
+	return (struct record_outcome){ status, recorder.recorded, recorder.interrupted };
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -232,9 +236,8 @@ int cmd_record(int argc, char **argv)
 		.children = children,
 	};
 	CLEANUP(record_options__release) struct record_options options = { 0 };
-	bool recorded;
 
 	if (argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options))
 		return record_options__failure(&options);
-	return record__run(&options, &recorded);
+	return record__run(&options).status;
 }

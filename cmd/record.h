@@ -31,8 +31,11 @@ extern const struct argp record_argp;
 int record_options__failure(const struct record_options *options);
 void record_options__release(struct record_options *options);
 
-/*
- * Prints its own messages. Returns the exit status, which is the workload's if it ran. `*recorded`
- * says whether there is a whole new recording, as there is after Ctrl-C too.
- */
-int record__run(struct record_options *options, bool *recorded);
+struct record_outcome {
+	int status;	  /* to exit with: the workload's if it ran */
+	bool recorded;	  /* whether there is a whole new recording, as there is after Ctrl-C too */
+	bool interrupted; /* if so, stock perf has given the terminal back to the shell */
+};
+
+/* Prints its own messages. */
+struct record_outcome record__run(struct record_options *options);

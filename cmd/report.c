@@ -134,7 +134,8 @@ static int write_report(struct report *report, const struct format *format)
 	}
 	plan_graph(report);
 	session__print_warnings(table);
-	if (destination__open(&destination, options->output, format->write == write_text, &err))
+	if (destination__open(&destination, options->output,
+			      format->write == write_text && !options->no_pager, &err))
 		return message__failure(&err);
 	format->write(destination.stream, report);
 	return destination__close(&destination, &err) ? message__failure(&err) : EXIT_SUCCESS;

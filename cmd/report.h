@@ -32,7 +32,7 @@ struct report_options {
 	const char *order_by;
 	const char *output;
 	double least_share;
-	bool no_children, header;
+	bool no_children, no_pager, header;
 };
 
 /* A child parser for how the table looks. It takes a struct report_options. */

@@ -68,19 +68,20 @@ int cmd_stat(int argc, char **argv)
 		.children = children,
 	};
 	CLEANUP(stat_options__release) struct stat_options options = { 0 };
-	int status, report_status;
+	struct record_outcome outcome;
+	int report_status;
 	struct error err;
-	bool recorded;
 
 	if (argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options))
 		return record_options__failure(&options.record);
 	if (check_sort_keys(options.report.profile.sort, &err))
 		return message__usage(&err);
-	status = record__run(&options.record, &recorded);
-	if (!recorded)
-		return status;
+	outcome = record__run(&options.record);
+	if (!outcome.recorded)
+		return outcome.status;
+	options.report.no_pager = outcome.interrupted;
 	options.report.session.input = options.record.output ?: "perf.data";
 	options.report.format = options.report.format ?: FORMAT_TEXT;
 	report_status = report__run(&options.report);
-	return status ?: report_status;
+	return outcome.status ?: report_status;
 }

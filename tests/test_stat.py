@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Recording and reporting in one step."""
 
+import contextlib
 import json
 import sys
 
@@ -8,6 +9,8 @@ import pytest
 
 from support import paths
 from support.process import rows_by_symbol
+from support.samples import wait_for
+from support.terminal import Terminal
 
 
 def test_without_options_through_perf_as_a_user(user):
@@ -40,6 +43,15 @@ def test_the_workload_keeps_its_options_and_its_exit_status(fnmetric, tmp_path):
     result = fnmetric("stat", "-o", "kept.data", "sh", "-c", "exit 7", status=7)
     assert "Symbol" in result.stdout
     assert [path.name for path in tmp_path.glob("*.data")] == ["kept.data"]
+
+
+@pytest.mark.usefixtures("perf_event")
+def test_after_ctrl_c_no_pager_competes_with_the_shell(tmp_path):
+    with contextlib.closing(Terminal(tmp_path, 160, 100)) as terminal:
+        terminal.enter("PAGER='sed s/^/paged/' perf fnmetric stat sh -c 'touch ran; exec sleep 60'")
+        wait_for((tmp_path / "ran").exists)
+        terminal.press("C-c")
+        assert "paged#" not in terminal.wait_for("Symbol")
 
 
 @pytest.mark.parametrize("options", [["--sort", "symbl"], ["-o", "-"], ["--metric", "x"]])
