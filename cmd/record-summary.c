@@ -64,11 +64,19 @@ static char *describe_samples(const struct recording_tally *tally, const struct 
 void record_summary__print_closing_line(const struct recording_tally *tally,
 					const struct plan *plan, const struct record_file *file)
 {
+	const struct group_plan *first = &plan->groups.items[0];
 	const char *path = file->writer_options.path;
 	double covered = tally->total ? fmin((double)tally->covered / (double)tally->total, 1) : 0;
 	double percent = floor(covered * 1000) / 10;
 	AUTO_FREE char *samples = describe_samples(tally, plan);
 
+	if (!tally->long_samples && !tally->missed_threads && !tally->lost_records)
+		message__notice("the workload did too little for a period of %" PRIu64 " %s.\n"
+				"Record for longer, or lower the period.",
+				first->rhythm.period,
+				group_plan__leader_kind(first) == EVENT_CLOCK
+					? "ns"
+					: first->events.items[0].name);
 	message__notice("%s; %.1f%% of the workload covered, %.1f%% missed; wrote %.2f MB to %s",
 			samples, percent, 100 - percent, (double)writer__size(file->writer) / 1e6,
 			strcmp(path, "-") != 0 ? path : "standard output");

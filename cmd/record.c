@@ -162,6 +162,10 @@ static int end_workload(struct recorder *recorder)
 		workload__end(workload, 0);
 		return EXIT_SUCCESS;
 	}
+	/* The shell sees only a status, and so says nothing of a crash. */
+	if (workload->signal && workload->signal != SIGPIPE && !recorder->interrupted)
+		message__notice("'%s' was ended by a signal: %s", workload->name,
+				strsignal(workload->signal));
 	return workload->status;
 }
 

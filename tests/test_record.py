@@ -154,9 +154,18 @@ def test_compression_and_pipes_keep_the_samples(fnmetric, perf, tmp_path):
     assert fnmetric.json("report", "-i", "piped")["windows"]["total"] > 50
 
 
-@pytest.mark.parametrize(("script", "status"), [("exit 7", 7), ("kill -SEGV $$", 139)])
-def test_the_status_is_the_workloads(fnmetric, script, status):
-    fnmetric("record", "-e", fault_group(), "sh", "-c", script, status=status)
+@pytest.mark.parametrize(
+    ("script", "status", "crashed"),
+    [("exit 7", 7, False), ("exit 139", 139, False), ("kill -SEGV $$", 139, True)],
+)
+def test_the_status_is_the_workloads(fnmetric, script, status, crashed):
+    result = fnmetric("record", "-e", fault_group(), "sh", "-c", script, status=status)
+    assert ("Segmentation fault" in result.stderr) == crashed
+
+
+def test_a_workload_shorter_than_the_period_is_pointed_out(fnmetric):
+    result = fnmetric("record", "-e", fault_group(100000), "true")
+    assert "too little for a period of 100000 page-faults" in result.stderr
 
 
 def test_the_workload_inherits_nothing_from_the_recorder(run):

@@ -85,8 +85,9 @@ static bool reap(struct workload *workload, int flags)
 
 	if (workload->pid && waitpid(workload->pid, &status, flags) == workload->pid) {
 		workload->pid = 0;
-		workload->status = WIFSIGNALED(status) ? EXIT_BY_SIGNAL + WTERMSIG(status)
-						       : WEXITSTATUS(status);
+		workload->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+		workload->status =
+			workload->signal ? EXIT_BY_SIGNAL + workload->signal : WEXITSTATUS(status);
 	}
 	return !workload->pid;
 }

@@ -16,6 +16,7 @@ struct workload {
 	int gate;
 	bool waiting;
 	int status; /* as a shell gives it, once it has been reaped */
+	int signal; /* that ended it, or 0 */
 };
 
 /* Forks. Call it before changing signals, limits or priority, which the command would inherit. */
