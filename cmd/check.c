@@ -97,7 +97,7 @@ static int check_software(const struct plan *plan, double seconds)
 	static const struct trial trial = {
 		"Workloads in turns, recorded with software events",
 		&fault_workloads,
-		"<page-faults/period=211,alt-period=4/," WRITES_TO(WATCHED_ADDRESS) ">:uS",
+		"<page-faults/period=97,alt-period=4/," WRITES_TO(WATCHED_ADDRESS) ">:uS",
 		{ { "writes_per_fault", "{" WRITES_TO(WATCHED_ADDRESS) ",page-faults}:u", 0 } },
 		"writes_per_fault=writes/page-faults",
 	};

@@ -20,7 +20,7 @@ def right_rows(output):
 
 def test_without_a_pmu_it_proves_software_windows(no_pmu, user):
     before = set(user.home.iterdir())
-    output = user.perf("fnmetric", "check", "--time", "0.5").stdout
+    output = user.perf("fnmetric", "check", "--time", "1").stdout
     rows = right_rows(output)
     for writes in (1, 3, 6):
         assert rows[f"write{writes}"] == pytest.approx((writes, writes), rel=0.05)
@@ -34,7 +34,7 @@ def test_without_a_pmu_it_proves_software_windows(no_pmu, user):
 
 
 def test_on_the_emulated_pmu(guest):
-    output = guest("perf-fnmetric check --time 0.5").stdout
+    output = guest("perf-fnmetric check --time 1").stdout
     rows = right_rows(output)
     for name in ("divide", "chase", "branch", "add"):
         assert rows[name] == pytest.approx((4, 4), rel=0.05)

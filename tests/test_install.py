@@ -144,7 +144,7 @@ def test_package_puts_the_script_on_perfs_exec_path(run, perf, package, tmp_path
 
 def test_stripped_program_checks_itself(user, package):
     user.run("dpkg-deb", "--extract", user.copy(package), "root")
-    result = user.run(user.home / "root/usr/bin/perf-fnmetric", "check", "-t", "0.3", status=None)
+    result = user.run(user.home / "root/usr/bin/perf-fnmetric", "check", "-t", "0.5", status=None)
     assert re.search(r"^ *workload_\w+ .* (windows|ratio) ", result.stdout, re.MULTILINE)
 
 
