@@ -19,8 +19,7 @@
 struct listing {
 	ARRAY(const char *) patterns;
 	u32 chosen; /* a bit per section */
-	struct pmu_list pmus;
-	bool has_core;
+	struct pmu_list pmus, cores;
 	struct arena arena;
 	struct grid grid; /* the present section */
 	u32 generic_type; /* the kind of generic event that it lists */
@@ -77,8 +76,8 @@ static void list_preset(struct listing *listing, const struct preset_info *prese
 
 	if (event_list__add_presets(&events, preset->name, &ignored)) {
 		add_line(listing, preset->name,
-			 listing->has_core ? "not available: this CPU lacks its events"
-					   : "not available: no hardware PMU");
+			 listing->cores.pmus.count ? "not available: this CPU lacks its events"
+						   : "not available: no hardware PMU");
 		return;
 	}
 	add_line(listing, preset->name, preset->summary);
@@ -104,15 +103,12 @@ static void list_presets(struct listing *listing)
 static void add_generic(void *context, const struct generic_event *event)
 {
 	struct listing *listing = context;
-	struct perf_event_attr attr = { .type = event->type,
-					.config = event->config,
-					.exclude_guest = 1 };
 
 	if (event->type != listing->generic_type ||
 	    !(is_wanted(listing, event->name) ||
 	      (event->alias && is_wanted(listing, event->alias))))
 		return;
-	if ((listing->has_core || event->type == PERF_TYPE_SOFTWARE) && event__is_countable(&attr))
+	if (event__is_countable(event->name, &listing->cores))
 		add_line(listing, event->name,
 			 event->alias ? arena__printf(&listing->arena, "or %s", event->alias) : "");
 }
@@ -137,7 +133,7 @@ static void list_pmu_events(struct listing *listing)
 static void list_vendor_events(struct listing *listing)
 {
 	/* libpfm4 goes by the CPU's model, which a virtual machine shows without its PMU. */
-	if (listing->has_core)
+	if (listing->cores.pmus.count)
 		vendor_event__for_each(add_if_wanted, listing, &listing->arena);
 }
 
@@ -159,7 +155,7 @@ static void list_tracepoints(struct listing *listing)
 
 static void list_forms(struct listing *listing)
 {
-	if (listing->has_core)
+	if (listing->cores.pmus.count)
 		add_if_wanted(listing, "rNNN", "a raw event, in hexadecimal");
 	array__for_each (pmu, &listing->pmus.pmus) {
 		struct name_list terms = pmu__terms(pmu, &listing->arena);
@@ -221,7 +217,7 @@ static size_t write_sections(struct listing *listing, FILE *out)
 		fprintf(out,
 			"\nFor more, run 'perf fnmetric list' with %s'tracepoint' or a word to "
 			"search for.\n",
-			listing->has_core ? "'vendor', " : "");
+			listing->cores.pmus.count ? "'vendor', " : "");
 	return written;
 }
 
@@ -232,8 +228,7 @@ static int run(struct listing *listing)
 	size_t written;
 
 	pmu_list__read_all(&listing->pmus);
-	array__for_each (pmu, &listing->pmus.pmus)
-		listing->has_core |= pmu->core;
+	pmu_list__read_cores(&listing->cores);
 	if (probe__access(&err))
 		message__notice("%s\nUntil then, this list may have events that the CPU lacks.",
 				err.message);
@@ -244,7 +239,7 @@ static int run(struct listing *listing)
 		return message__failure(&err);
 	if (!written)
 		message__notice("nothing of that kind or name here%s.",
-				listing->has_core ? "" : ", and no hardware PMU");
+				listing->cores.pmus.count ? "" : ", and no hardware PMU");
 	return EXIT_SUCCESS;
 }
 
@@ -280,6 +275,7 @@ int cmd_list(int argc, char **argv)
 
 	array__release(&listing.patterns);
 	pmu_list__release(&listing.pmus);
+	pmu_list__release(&listing.cores);
 	arena__release(&listing.arena);
 	return status;
 }

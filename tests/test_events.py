@@ -199,6 +199,11 @@ def test_arm_core_types_get_their_own_codes(show):
     assert events[2]["recorded"] == "armv8_cortex_a72/cycles/u"
 
 
+def test_arm_counts_the_branches_that_retire(show):
+    event = show("branches:u", "arm")[0]
+    assert (event["type"], event["config"], event["recorded"]) == (8, 0x21, "branches:u")
+
+
 def test_an_event_of_one_core_type_binds_its_group(show):
     assert column(show("{cycles,slots}", "hybrid"), "config") == [4 << 32, 0x400]
     assert column(show("{cpu_atom/cycles/,branches}", "hybrid"), "config") == [
@@ -218,7 +223,7 @@ def test_vendor_names(show):
 
 
 @pytest.fixture
-def tracefs(root, fnmetric):
+def tracefs(root, perf_event, fnmetric):
     if "sched:sched_switch" not in fnmetric("list", "tracepoint").stdout:
         pytest.skip("needs tracefs")
 

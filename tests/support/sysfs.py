@@ -55,6 +55,7 @@ MACHINES = {
             "type": "8",
             "cpus": "0-1",
             "format/event": "config:0-15",
+            "events/br_retired": "event=0x0021",
             "events/op_retired": "event=0x003a",
             "events/op_spec": "event=0x003b",
             "events/stall_slot_backend": "event=0x003d",

@@ -139,10 +139,29 @@ static int bind_group(struct event_list *list, const struct event_group *group,
 	return -1;
 }
 
+/* Linux 6.1 counts Arm's branches only by an event that Neoverse and recent Cortex cores lack. */
+static void prefer_retired_branches(struct event_list *list, const struct pmu *core)
+{
+	struct error ignored;
+
+	array__for_each (group, &list->groups) {
+		array__for_each (event, &group->events) {
+			struct perf_event_attr *attr = &event->attr;
+
+			if (attr->type == PERF_TYPE_HARDWARE &&
+			    attr->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS &&
+			    !pmu__set_event(core, "br_retired", attr, &ignored))
+				attr->type = core->type;
+		}
+	}
+}
+
 int event_list__bind_cores(struct event_list *list, const struct pmu_list *cores, struct error *err)
 {
 	CLEANUP(event_list__release) struct event_list unbound = { 0 };
 
+	if (cores->pmus.count == 1)
+		prefer_retired_branches(list, cores->pmus.items);
 	if (cores->pmus.count < 2)
 		return 0;
 	unbound.groups = list->groups;

@@ -49,7 +49,8 @@ void event_list__release(struct event_list *list);
 
 /*
  * On a hybrid CPU, replaces each group that needs a core PMU by a copy per core type that can count
- * it, with core_type set in all its events. Elsewhere it changes nothing.
+ * it, with core_type set in all its events. Elsewhere it only picks a better code where the PMU has
+ * one.
  */
 int event_list__bind_cores(struct event_list *list, const struct pmu_list *cores,
 			   struct error *err);

@@ -91,27 +91,39 @@ static const char *spell(const struct target *target, const char *event)
 	return event;
 }
 
-bool event__is_countable(const struct perf_event_attr *attr)
+static bool is_countable(struct perf_event_attr attr)
 {
-	struct perf_event_attr trial = *attr;
 	AUTO_CLOSE int fd = -1;
 
-	trial.disabled = trial.exclude_kernel = trial.exclude_hv = 1;
-	fd = perf_syscall__open(&trial, 0, -1, -1, 0);
+	attr.disabled = attr.exclude_kernel = attr.exclude_hv = 1;
+	fd = perf_syscall__open(&attr, 0, -1, -1, 0);
 	return fd >= 0 || (errno != ENOENT && errno != EINVAL && errno != EOPNOTSUPP &&
 			   errno != ENODEV && errno != ENXIO);
 }
 
-static bool has_event(const struct target *target, const char *event)
+bool event__is_countable(const char *text, const struct pmu_list *cores)
 {
 	CLEANUP(event_list__release) struct event_list list = { 0 };
 	struct error ignored;
 
-	if (!target->core && !strstr(event, "-faults"))
+	if (event_list__parse(&list, text, &ignored) ||
+	    event_list__bind_cores(&list, cores, &ignored))
 		return false;
-	return !event_list__parse(&list, spell(target, event), &ignored) &&
-	       !event_list__bind_cores(&list, target->cores, &ignored) &&
-	       event__is_countable(&list.groups.items[0].events.items[0].attr);
+	array__for_each (group, &list.groups) {
+		const struct event_spec *event = group->events.items;
+
+		if ((cores->pmus.count || !event_spec__is_hardware(event, cores)) &&
+		    is_countable(event->attr))
+			return true;
+	}
+	return false;
+}
+
+static bool has_event(const struct target *target, const char *event)
+{
+	/* Without a PMU, looking a vendor's name up would be in vain. */
+	return (target->core || strstr(event, "-faults")) &&
+	       event__is_countable(spell(target, event), target->cores);
 }
 
 static const struct recipe *find_recipe(const struct target *target, const char *preset)

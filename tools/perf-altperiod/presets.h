@@ -23,4 +23,4 @@ int event_list__add_presets(struct event_list *list, const char *names, struct e
  * Tries to count the event in our own user code, and is false if the kernel says that it lacks it.
  * A refusal for any other reason is left for the recording to explain.
  */
-bool event__is_countable(const struct perf_event_attr *attr);
+bool event__is_countable(const char *text, const struct pmu_list *cores);
