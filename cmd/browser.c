@@ -177,17 +177,17 @@ static void search(struct browser *browser)
 
 static void limit_percent(struct browser *browser)
 {
-	char answer[PROMPT_SIZE] = "", *end;
-	double percent;
+	char answer[PROMPT_SIZE] = "";
+	double share = 0;
 
 	if (!ask(browser, "Hide rows below this percentage: ", answer, NULL))
 		return;
-	percent = strtod(answer, &end);
-	if (end[strspn(end, " %")] || !(percent >= 0 && percent <= 100)) {
+	if (*text__trim(answer) &&
+	    (!text__read_percent(answer, &share) || share < 0 || share > 1)) {
 		browser->notice = "That is not a percentage from 0 to 100, such as 0.5.";
 		return;
 	}
-	browser->list->choices.least_share = percent / 100;
+	browser->list->choices.least_share = share;
 	list__filter(browser->list);
 }
 

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
-#include <strings.h>
 
 #include "cmd/commands.h"
 #include "cmd/destination.h"
 #include "cmd/message.h"
+#include "cmd/option-values.h"
 #include "cmd/session.h"
 #include "util/analysis/sorting.h"
 #include "util/base/text.h"
@@ -175,24 +175,6 @@ static int run(struct diff *diff)
 	return status;
 }
 
-static bool read_percent(const char *text, double *fraction)
-{
-	char *end;
-
-	*fraction = strtod(text, &end) / 100;
-	return end != text && !end[strspn(end, " \t\r\n%")] && isfinite(*fraction);
-}
-
-static error_t parse_percent(const char *text, double most, double *fraction)
-{
-	struct error err;
-
-	if (read_percent(text, fraction) && *fraction >= 0 && *fraction <= most)
-		return 0;
-	error__set(&err, "'%s' is not a percentage from 0 to %g, such as 2.", text, 100 * most);
-	return message__bad_option(&err);
-}
-
 static error_t add_gates(struct diff *diff, char *list)
 {
 	struct error err;
@@ -201,7 +183,7 @@ static error_t add_gates(struct diff *diff, char *list)
 		struct gate *gate = array__add(&diff->gates);
 		char *equals = strrchr(item, '=');
 
-		if (!equals || equals == item || !read_percent(equals + 1, &gate->limit)) {
+		if (!equals || equals == item || !text__read_percent(equals + 1, &gate->limit)) {
 			error__set(&err,
 				   "'%s' is not a limit.\nGive a metric and a percentage: "
 				   "--fail-above cpi=5%%",
@@ -212,17 +194,6 @@ static error_t add_gates(struct diff *diff, char *list)
 		gate->name = text__trim(item);
 	}
 	return 0;
-}
-
-static error_t choose_format(struct diff *diff, const char *name)
-{
-	struct error err;
-
-	diff->json = !strcasecmp(name, "json");
-	if (diff->json || !strcasecmp(name, "text"))
-		return 0;
-	error__set(&err, "diff has no format '%s'.\nThe formats are text and json.", name);
-	return message__bad_option(&err);
 }
 
 /* As in perf diff, a single file is the later one. */
@@ -260,11 +231,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case OPTION_FAIL_ABOVE:
 		return add_gates(diff, argument);
 	case OPTION_VARIATION:
-		return parse_percent(argument, 0.25, &diff->options.variation);
+		return option__percent(argument, 0.25, &diff->options.variation);
 	case OPTION_PERCENT_LIMIT:
-		return parse_percent(argument, 1, &diff->options.least_share);
+		return option__percent(argument, 1, &diff->options.least_share);
 	case OPTION_FORMAT:
-		return choose_format(diff, text__trim(argument));
+		return option__text_or_json(argument, &diff->json);
 	case OPTION_STDIO:
 		return 0;
 	case 'o':

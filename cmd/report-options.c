@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "cmd/message.h"
+#include "cmd/option-values.h"
 #include "cmd/report.h"
 #include "util/base/text.h"
 
@@ -21,32 +22,16 @@ enum {
 	OPTION_HEADER,
 };
 
-static const char *const format_names[] = {
-	[FORMAT_TEXT] = "text",	    [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv",
-	[FORMAT_FOLDED] = "folded", [FORMAT_HTML] = "html",
-};
+/* In the order of enum report_format, from FORMAT_TEXT. */
+static const char *const format_names[] = { "text", "json", "csv", "folded", "html", NULL };
 
-static enum report_format find_format(const char *name)
+static error_t choose_format(struct report_options *options, char *name)
 {
-	for (size_t i = FORMAT_TEXT; i < ARRAY_SIZE(format_names); i++) {
-		if (!strcasecmp(name, format_names[i]))
-			return i;
-	}
-	return FORMAT_DEFAULT;
-}
+	unsigned int chosen;
+	error_t status = option__format(name, format_names, &chosen);
 
-static error_t choose_format(struct report_options *options, const char *name)
-{
-	struct error err;
-
-	options->format = find_format(name);
-	if (options->format != FORMAT_DEFAULT)
-		return 0;
-	error__set(&err, "there is no format '%s'.\nThe formats are", name);
-	for (size_t i = FORMAT_TEXT; i < ARRAY_SIZE(format_names); i++)
-		error__append(&err, "%s %s", i > FORMAT_TEXT ? "," : "", format_names[i]);
-	error__append(&err, ".");
-	return message__bad_option(&err);
+	options->format = FORMAT_TEXT + chosen;
+	return status;
 }
 
 static error_t settle_format(struct report_options *options)
@@ -54,23 +39,13 @@ static error_t settle_format(struct report_options *options)
 	const char *dot = options->output ? strrchr(options->output, '.') : NULL;
 	struct error err;
 
-	if (options->format == FORMAT_DEFAULT && dot)
-		options->format = find_format(dot + 1);
+	for (size_t i = 0; dot && options->format == FORMAT_DEFAULT && format_names[i]; i++) {
+		if (!strcasecmp(dot + 1, format_names[i]))
+			options->format = FORMAT_TEXT + i;
+	}
 	if (options->format != FORMAT_TUI || !options->output)
 		return 0;
 	error__set(&err, "--tui writes no file.\nLeave out --tui or -o.");
-	return message__bad_option(&err);
-}
-
-static error_t parse_percent(const char *text, double *share)
-{
-	struct error err;
-	char *end;
-
-	*share = strtod(text, &end) / 100;
-	if (end != text && !end[strspn(end, " %")] && *share >= 0 && *share <= 1)
-		return 0;
-	error__set(&err, "'%s' is not a percentage from 0 to 100, such as 0.5.", text);
 	return message__bad_option(&err);
 }
 
@@ -86,7 +61,7 @@ static error_t parse_table_option(int key, char *argument, struct argp_state *st
 		options->order_by = text__trim(argument);
 		return 0;
 	case OPTION_PERCENT_LIMIT:
-		return parse_percent(argument, &options->least_share);
+		return option__percent(argument, 1, &options->least_share);
 	case OPTION_CHILDREN:
 	case OPTION_NO_CHILDREN:
 		options->profile.children = key == OPTION_CHILDREN;
@@ -97,7 +72,7 @@ static error_t parse_table_option(int key, char *argument, struct argp_state *st
 		options->profile.inlined = key == OPTION_INLINE;
 		return 0;
 	case OPTION_FORMAT:
-		return choose_format(options, text__trim(argument));
+		return choose_format(options, argument);
 	case OPTION_STDIO:
 		if (options->format == FORMAT_DEFAULT || options->format == FORMAT_TUI)
 			options->format = FORMAT_TEXT;
@@ -138,7 +113,7 @@ static error_t parse_graph_word(struct call_graph_options *graph, const char *wo
 
 	if (isdigit((u8)*word) || *word == '.') {
 		graph->has_threshold = true;
-		return parse_percent(word, &graph->least_share);
+		return option__percent(word, 1, &graph->least_share);
 	}
 	if (!strcasecmp(word, "none")) {
 		graph->wanted = false;
@@ -174,7 +149,6 @@ static error_t parse_graph(struct call_graph_options *graph, char *words, struct
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
 	struct report_options *options = state->input;
-	struct error err;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
@@ -205,9 +179,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->profile.children |= options->graph.wanted && !options->no_children;
 		return settle_format(options);
 	case ARGP_KEY_ARG:
-		error__set(&err, "report takes no argument '%s'.\nTo read that file, use: -i %s",
-			   argument, argument);
-		return message__bad_option(&err);
+		return option__stray_input("report", argument);
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}

@@ -5,8 +5,8 @@
 #include "cmd/commands.h"
 #include "cmd/destination.h"
 #include "cmd/message.h"
+#include "cmd/option-values.h"
 #include "cmd/session.h"
-#include "util/base/text.h"
 #include "util/output/window-lines.h"
 
 enum {
@@ -105,21 +105,9 @@ enum {
 	OPTION_NS
 };
 
-static error_t choose_format(struct script *script, const char *name)
-{
-	struct error err;
-
-	script->lines.json = !strcasecmp(name, "json") || !strcasecmp(name, "jsonl");
-	if (script->lines.json || !strcasecmp(name, "text"))
-		return 0;
-	error__set(&err, "script has no format '%s'.\nThe formats are text and json.", name);
-	return message__bad_option(&err);
-}
-
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
 	struct script *script = state->input;
-	struct error err;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
@@ -133,7 +121,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		script->output = argument;
 		return 0;
 	case OPTION_FORMAT:
-		return choose_format(script, text__trim(argument));
+		script->lines.json = !strcasecmp(argument, "jsonl");
+		return script->lines.json ? 0 : option__text_or_json(argument, &script->lines.json);
 	case OPTION_USED:
 		script->only_used = true;
 		return 0;
@@ -141,9 +130,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		script->lines.nanoseconds = true;
 		return 0;
 	case ARGP_KEY_ARG:
-		error__set(&err, "script takes no argument '%s'.\nTo read that file, use: -i %s",
-			   argument, argument);
-		return message__bad_option(&err);
+		return option__stray_input("script", argument);
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}

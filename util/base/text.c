@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <locale.h>
+#include <math.h>
 #include <string.h>
 #include <threads.h>
 #include <wchar.h>
@@ -84,6 +85,14 @@ char *text__trim(char *text)
 	for (length = strlen(text); length && isspace((u8)text[length - 1]);)
 		text[--length] = '\0';
 	return text;
+}
+
+bool text__read_percent(const char *text, double *fraction)
+{
+	char *end;
+
+	*fraction = strtod(text, &end) / 100;
+	return end != text && !end[strspn(end, " \t\r\n%")] && isfinite(*fraction);
 }
 
 static size_t edit_distance(const char *a, const char *b)

@@ -19,6 +19,9 @@ const char *text__base_name(const char *path);
 /* Cuts white space from both ends, in place. */
 char *text__trim(char *text);
 
+/* A finite number with or without "%", as a fraction. Returns false for any other text. */
+bool text__read_percent(const char *text, double *fraction);
+
 /*
  * The search for the valid name nearest to a mistyped one. Start from { .typed = ... }, offer every
  * name, then read `best`, which stays NULL if none is near. Letter case is ignored.
