@@ -141,6 +141,12 @@ def test_short_lived_tasks_are_covered(user, how):
     assert sampled > 0.8 * tasks * faults
 
 
+def test_time_in_the_kernel_is_not_taken_for_missed(fnmetric):
+    reader = ("dd", "if=/dev/urandom", "of=/dev/null", "bs=32M", "count=1")
+    result = fnmetric("record", "-e", "{cpu-clock,page-faults}:u", *reader)
+    assert closing_line(result.stderr)[1] > 0.9
+
+
 def test_a_thread_that_exits_while_its_group_opens_is_no_failure(fnmetric):
     result = fnmetric("record", "-e", GROUP, CROWD, "threads", 2000, "fault", 10)
     assert "unsampled" not in result.stderr

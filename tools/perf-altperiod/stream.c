@@ -238,6 +238,16 @@ struct stream *stream__open(const struct stream_request *request, struct transcr
 	return TAKE(stream);
 }
 
+/* Under a clock, a whole period without a sample was not missed: its tick fell in the kernel. */
+static void cover_silent_ticks(struct stream *stream, const struct group_counts *counts)
+{
+	u64 ns = counts->time_running - stream->series->written.time_running;
+
+	ns -= ns % stream->group->rhythm.period;
+	stream->coverage.time_enabled += ns;
+	stream->coverage.time_running += ns;
+}
+
 struct coverage stream__stop(struct stream *stream)
 {
 	struct group_counts counts;
@@ -251,6 +261,9 @@ struct coverage stream__stop(struct stream *stream)
 				 stream->last.tid, stream->cpu, counts.lost - stream->lost);
 	else if (stream->group->format.cpu_wide && counts.time_enabled)
 		cover(stream, &counts); /* A CPU that idles to the end has not been missed. */
+	else if (group_plan__leader_kind(stream->group) == EVENT_CLOCK && counts.time_running &&
+		 !stream->lost_in_interval)
+		cover_silent_ticks(stream, &counts);
 	stream->coverage.time_in_all = counts.time_enabled;
 	return stream->coverage;
 }
