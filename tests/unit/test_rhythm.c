@@ -57,6 +57,15 @@ static void instructions_sweep_from_the_window_asked_for(UNUSED void **state)
 	assert_int_equal(rhythm.window_max, 3000);
 }
 
+static void skid_in_instructions_is_that_of_a_busy_core(UNUSED void **state)
+{
+	struct event_spec instructions = leader(PERF_COUNT_HW_INSTRUCTIONS, 0, 0);
+	struct costs slow_loop = { { .skid = 400, .events_per_ns = 3.7 }, { X86_CYCLES }, 100000 };
+	bool widened;
+
+	assert_int_equal(choose(&instructions, &slow_loop, false, &widened).window_min, 800);
+}
+
 static void assert_fixed(u64 window, const struct costs *costs, bool exact_window)
 {
 	struct event_spec cycles = leader(PERF_COUNT_HW_CPU_CYCLES, 999700, window);
@@ -103,6 +112,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_swallowed_window_becomes_a_sweep),
 		cmocka_unit_test(instructions_sweep_from_the_window_asked_for),
+		cmocka_unit_test(skid_in_instructions_is_that_of_a_busy_core),
 		cmocka_unit_test(other_windows_are_kept),
 		cmocka_unit_test(a_sweep_stays_within_a_short_period),
 		cmocka_unit_test(a_costly_interrupt_lengthens_the_default_period),

@@ -90,9 +90,15 @@ static u64 choose_period(enum event_kind kind, const struct costs *costs, u32 in
 /* Below this, the two overflows share an interrupt, or the window holds none of the program. */
 static u64 shortest_window(enum event_kind kind, const struct costs *costs)
 {
-	double swallowed = costs->leader.cost + (kind == EVENT_CLOCK ? 0 : costs->leader.skid);
+	const struct calibration *leader = &costs->leader;
+	double pace = 1;
 
-	return MAX(rounded_up(swallowed), kind == EVENT_CLOCK ? CLOCK_RESOLUTION : 1);
+	if (kind == EVENT_CLOCK)
+		return MAX(rounded_up(leader->cost), CLOCK_RESOLUTION);
+	/* Skid is a time, in which a busy core retires more than the calibration's slow loop. */
+	if (leader->events_per_ns > 0)
+		pace = fmax(events_per_ns(kind, costs) / leader->events_per_ns, 1);
+	return MAX(rounded_up(leader->cost + leader->skid * pace), 1);
 }
 
 static void sweep_from(struct rhythm *rhythm, u64 shortest, bool period_is_free)
