@@ -72,10 +72,12 @@ static const struct choice clocks[] = {
 	{ 0 },
 };
 
-static int choose(const struct choice *choices, const char *noun, char *name, u64 *value,
+static int choose(const struct choice *choices, const char *noun, const char *text, u64 *value,
 		  struct error *err)
 {
-	name = text__trim(name);
+	AUTO_FREE char *copy = xstrdup(text);
+	const char *name = text__trim(copy);
+
 	error__set(err, "there is no %s '%s'.\nChoose from", noun, name);
 	for (const struct choice *choice = choices; choice->name; choice++) {
 		if (!strcasecmp(name, choice->name)) {
@@ -138,10 +140,9 @@ static int parse_branch_filter(struct sample_format *format, const char *text, s
 static int parse_engine(struct plan_request *request, const char *text, struct error *err)
 {
 	static const struct choice engines[] = { { "twin", false }, { "native", true }, { 0 } };
-	AUTO_FREE char *copy = xstrdup(text);
 	u64 native = false;
 
-	if (choose(engines, "engine", copy, &native, err))
+	if (choose(engines, "engine", text, &native, err))
 		return -1;
 	request->engine = native ? &native_engine : &twin_engine;
 	return 0;
@@ -149,10 +150,9 @@ static int parse_engine(struct plan_request *request, const char *text, struct e
 
 static int parse_clock(struct sample_format *format, const char *text, struct error *err)
 {
-	AUTO_FREE char *copy = xstrdup(text);
 	u64 clock = 0;
 
-	if (choose(clocks, "clock", copy, &clock, err))
+	if (choose(clocks, "clock", text, &clock, err))
 		return -1;
 	format->use_clockid = true;
 	format->clockid = (clockid_t)clock;

@@ -32,8 +32,7 @@ struct recorder {
 	bool interrupted, recorded;
 };
 
-/* Stock perf waits for its plugin and passes no signal on, so its death is all that we would see.
- */
+/* Stock perf passes no signal on to its plugin, so its death is all that we would see. */
 static void stop_with_perf(void)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/comm", getppid());

@@ -6,25 +6,17 @@
 #include "tools/perf-altperiod/perf-syscall.h"
 #include "tools/perf-altperiod/refusal.h"
 
+/* `alternation` may be NULL. */
 static int open_at(const struct counting_site *site, const struct perf_event_attr *attr,
-		   int group_fd)
+		   const struct alternation *alternation, int group_fd)
 {
-	if (site->cgroup_fd >= 0)
-		return perf_syscall__open(attr, site->cgroup_fd, site->cpu, group_fd,
-					  PERF_FLAG_PID_CGROUP);
-	return perf_syscall__open(attr, site->tid, site->cpu, group_fd, 0);
-}
+	pid_t pid = site->cgroup_fd >= 0 ? site->cgroup_fd : site->tid;
+	unsigned long flags = site->cgroup_fd >= 0 ? PERF_FLAG_PID_CGROUP : 0;
 
-static int open_counter(const struct counting_site *site, const struct counter_plan *counter,
-			int group_fd)
-{
-	bool cgroup = site->cgroup_fd >= 0;
-
-	if (!counter->alternation.period)
-		return open_at(site, &counter->attr, group_fd);
-	return perf_syscall__open_alternating(&counter->attr, &counter->alternation,
-					      cgroup ? site->cgroup_fd : site->tid, site->cpu,
-					      group_fd, cgroup ? PERF_FLAG_PID_CGROUP : 0);
+	if (alternation && alternation->period)
+		return perf_syscall__open_alternating(attr, alternation, pid, site->cpu, group_fd,
+						      flags);
+	return perf_syscall__open(attr, pid, site->cpu, group_fd, flags);
 }
 
 static bool opens_alone(const struct counting_site *site, const struct perf_event_attr *attr)
@@ -32,7 +24,7 @@ static bool opens_alone(const struct counting_site *site, const struct perf_even
 	struct perf_event_attr disabled = *attr;
 
 	disabled.disabled = 1;
-	AUTO_CLOSE int fd = open_at(site, &disabled, -1);
+	AUTO_CLOSE int fd = open_at(site, &disabled, NULL, -1);
 
 	return fd >= 0;
 }
@@ -61,7 +53,7 @@ static int explain(const struct counting_site *site, const struct perf_event_att
 int counting_site__open(const struct counting_site *site, const struct perf_event_attr *attr,
 			const char *name, struct error *err)
 {
-	int fd = open_at(site, attr, -1);
+	int fd = open_at(site, attr, NULL, -1);
 
 	return fd < 0 ? explain(site, attr, name, 0, err) : fd;
 }
@@ -70,7 +62,8 @@ static int open_all(struct counter_set *counters, const struct counting_site *si
 		    struct error *err)
 {
 	array__for_each (counter, &counters->plan->counters) {
-		int fd = open_counter(site, counter, counters->count ? counters->fds[0] : -1);
+		int fd = open_at(site, &counter->attr, &counter->alternation,
+				 counters->count ? counters->fds[0] : -1);
 
 		if (fd < 0)
 			return explain(site, &counter->attr, counter->event->name, counters->count,

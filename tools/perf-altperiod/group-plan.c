@@ -166,8 +166,7 @@ void group_plan__lay_out(struct group_plan *group)
 {
 	group->counters.count = 0;
 	add_sampler(group, COUNTER_LEADER);
-	/* Software events count from the last one back, so both samplers see the members up to
-	 * date. */
+	/* Software events count from the last back, so both samplers see members up to date. */
 	if (group->engine->needs_twin)
 		add_sampler(group, COUNTER_TWIN);
 	for (size_t i = 1; i < group->events.count; i++) {

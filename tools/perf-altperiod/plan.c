@@ -194,8 +194,7 @@ static void explain_rhythm(struct planner *planner, const struct group_plan *gro
 			     leader->name, period, rhythm->period);
 }
 
-/* For a group of our own choosing. Some emulated and virtual PMUs count better than they interrupt.
- */
+/* For a group of our own. Some emulated and virtual PMUs count better than they interrupt. */
 static int choose_leader(struct group_plan *group, struct costs *costs, struct error *err)
 {
 	if (group->core && costs->cycles.silent && costs->leader.silent) {

@@ -8,8 +8,7 @@
 struct costs {
 	struct calibration leader;
 	struct calibration cycles; /* the same as `leader` unless that is instructions */
-	u64 max_sample_rate; /* per second, beyond which the kernel throttles an event; 0 if unknown
-			      */
+	u64 max_sample_rate;	   /* the kernel's limit per second; 0 if unknown */
 };
 
 struct rhythm_request {

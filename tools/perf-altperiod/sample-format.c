@@ -46,8 +46,7 @@ void sample_format__set_side(const struct sample_format *format, struct perf_eve
 	sample_format__set_common(format, attr);
 	if (format->call_graph) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		/* Some kernels refuse the unprivileged without it, as skid can land in the kernel.
-		 */
+		/* Skid can land in the kernel, so some refuse the unprivileged without it. */
 		attr->exclude_callchain_kernel = attr->exclude_kernel;
 	}
 	if (format->call_graph == CALL_GRAPH_DWARF) {

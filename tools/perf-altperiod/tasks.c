@@ -196,8 +196,7 @@ static u32 pages_of(const struct tasks *tasks, const struct task *task)
 	return 0;
 }
 
-/* Mapping a second ring on the same events would wait out an RCU grace period, so all is reopened.
- */
+/* A second ring on the same events would wait out an RCU grace period, so all is reopened. */
 static void resize(struct tasks *tasks, struct task *task, u32 pages)
 {
 	u32 before = pages_of(tasks, task);
@@ -294,12 +293,12 @@ bool tasks__has_thread(const struct tasks *tasks, pid_t tid)
 	return find(tasks, &THREAD_SITE(tid));
 }
 
-bool tasks__add(struct tasks *tasks, const struct counting_site *site, pid_t pid)
+void tasks__add(struct tasks *tasks, const struct counting_site *site, pid_t pid)
 {
 	struct task *task;
 
 	if (find(tasks, site))
-		return false;
+		return;
 	task = xcalloc(1, sizeof(*task) + tasks->plan->groups.count * sizeof(struct stream *));
 	task->site = *site;
 	task->pid = pid;
@@ -308,7 +307,6 @@ bool tasks__add(struct tasks *tasks, const struct counting_site *site, pid_t pid
 	tally_of(tasks)->threads += site->tid > 0;
 	if (tasks->sampling)
 		attach(tasks, task);
-	return true;
 }
 
 int tasks__start(struct tasks *tasks, struct error *err)

@@ -33,11 +33,8 @@ void tasks__init(struct tasks *tasks, const struct plan *plan, struct transcript
 void tasks__stop(struct tasks *tasks);
 void tasks__release(struct tasks *tasks);
 
-/*
- * Does nothing for a site that is there already. `pid` is a thread's process, or -1. Returns
- * whether it was new.
- */
-bool tasks__add(struct tasks *tasks, const struct counting_site *site, pid_t pid);
+/* Does nothing for a site that is there already. `pid` is a thread's process, or -1. */
+void tasks__add(struct tasks *tasks, const struct counting_site *site, pid_t pid);
 bool tasks__has_thread(const struct tasks *tasks, pid_t tid);
 
 /* Until now, tasks were only noted. Fails if there are some and none can be sampled. */

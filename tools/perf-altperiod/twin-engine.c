@@ -112,8 +112,7 @@ static void choose_aim(struct twin *twin, u64 seed)
 	twin->attempts = 0;
 }
 
-/* The least that leaves a window recognizable, and does not flood an unlucky thread with
- * interrupts. */
+/* The least that leaves a window recognizable, and floods no thread with interrupts. */
 static u64 shortest_period(const struct rhythm *rhythm)
 {
 	return MAX(5 * (rhythm->window_max + rhythm->slack), rhythm->period / 32);
@@ -227,8 +226,7 @@ static s64 measure_step(struct twin *twin, s64 counted)
 {
 	s64 overrun = counted - twin->period - direction(twin) * twin->first;
 
-	/* More than that is no overrun: the leader's overflow was dropped, and a later one ended
-	 * it. */
+	/* More is no overrun: the leader's overflow was dropped, and a later one ended the step. */
 	if (overrun >= 0 && overrun <= MIN(2 * (s64)twin->rhythm->slack, twin->period / 4))
 		twin->overrun = overrun;
 	return direction(twin) > 0 ? counted % twin->period : twin->period - counted % twin->period;
