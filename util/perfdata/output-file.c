@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "util/base/memory.h"
@@ -71,6 +72,8 @@ int output_file__open(struct output_file *file, const char *path, struct error *
 	if (file->fd < 0)
 		return fail_to_open(path, err);
 	file->temporary = TAKE(temporary);
+	/* Tells source__open that the recorder is alive. */
+	flock(file->fd, LOCK_EX | LOCK_NB);
 	return 0;
 }
 
