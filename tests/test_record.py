@@ -86,6 +86,12 @@ def test_a_period_alone_gives_plain_samples(fnmetric, perf):
     assert {sample.length for sample in read_samples(perf)} == {100}
 
 
+def test_a_lone_event_gets_a_period_that_no_loop_divides(fnmetric, perf):
+    fnmetric("record", "-e", "page-faults", WRITERS, 0, 10)
+    period = int(perf("evlist", "-F").stdout.split("=")[1])
+    assert all(period % divisor for divisor in range(2, period))
+
+
 def test_an_event_that_cannot_occur_in_user_mode_is_pointed_out(fnmetric):
     stderr = fnmetric("record", "-e", fault_group(members="context-switches"), "true").stderr
     assert "context-switches happen in the kernel" in stderr

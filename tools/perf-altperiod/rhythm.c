@@ -154,6 +154,9 @@ struct rhythm rhythm__choose(const struct rhythm_request *request, const struct 
 	} else if (!period || rhythm.window_max > period / PERIOD_PER_WINDOW_MIN) {
 		rhythm.period = MAX(rhythm.period, rhythm.window_max * PERIOD_PER_WINDOW);
 	}
+	/* Without windows the period is never varied, and a round one would resonate with loops. */
+	if (!period && !rhythm.window_max)
+		rhythm.period = prime_from(rhythm.period);
 	*widened = may_widen(request) && is_swallowed(&rhythm, kind, costs) &&
 		   widen(&rhythm, shortest, !period);
 	if (!leader->alt_period || *widened)
