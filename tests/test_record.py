@@ -46,6 +46,16 @@ def test_two_interleaved_functions_get_their_own_rates(user):
         assert [m["value"] for m in row["metrics"].values()] == [pytest.approx(truth, rel=0.03)]
 
 
+def test_a_breakpoint_can_lead(run, fnmetric):
+    leader = breakpoint_on(run, WRITERS, "watched")
+    fnmetric("record", "-e", f"{{{leader}/period=97,alt-period=6/,page-faults}}:u", WRITERS, 0, 300)
+    report = fnmetric.json("report")
+    rows = rows_by_symbol(report)
+    (name,) = report["metrics"]
+    assert rows["writes_once"]["metrics"][name]["raw"] == pytest.approx(1, rel=0.03)
+    assert rows["writes_thrice"]["metrics"][name]["raw"] == pytest.approx(1 / 3, rel=0.03)
+
+
 def test_stock_perf_sees_long_and_short_samples_in_turn(fnmetric, perf, tmp_path):
     result = fnmetric("record", "-e", fault_group(197, 10), WRITERS, 2, 100)
     samples = read_samples(perf)

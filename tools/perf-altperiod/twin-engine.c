@@ -74,9 +74,15 @@ static bool is_varied(const struct rhythm *rhythm)
 	return rhythm->window_max > rhythm->window_min;
 }
 
+/* Newer kernels stop the leader at the end of a step, and never start a breakpoint again. */
+static bool can_step(const struct group_plan *group)
+{
+	return group->events.items[0].attr.type != PERF_TYPE_BREAKPOINT;
+}
+
 static void twin_configure(struct group_plan *group)
 {
-	group->counters.items[LEADER].attr.wakeup_events = WAKEUP_WINDOWS;
+	group->counters.items[LEADER].attr.wakeup_events = can_step(group) ? WAKEUP_WINDOWS : 1;
 }
 
 /* 1 if the leader comes after the twin, else -1. */
@@ -142,22 +148,30 @@ static s64 choose_period(const struct twin *twin, u64 seed)
 	return (s64)(twin->kind == EVENT_CYCLES && high > low ? period & ~1ULL : period);
 }
 
+/* The windows will be `growth` long, then twice that, and so on. */
+static void restart_both(struct twin *twin, const struct counter_set *counters, s64 position,
+			 s64 period, s64 growth)
+{
+	twin->period = period;
+	twin->origin = position;
+	twin->first = twin->growth = growth;
+	counter_set__set_period(counters, TWIN, twin->period);
+	counter_set__set_period(counters, LEADER, twin->period + direction(twin) * growth);
+}
+
 static void step(struct twin *twin, const struct counter_set *counters, s64 position, u64 seed)
 {
 	const struct rhythm *rhythm = twin->rhythm;
 	int leader_fd = counters->fds[LEADER];
 
 	twin->scouting = should_scout(twin);
-	twin->period = choose_period(twin, seed);
-	twin->origin = position;
-	twin->first = twin->growth = twin->aim - direction(twin) * twin->overrun;
 	twin->low = (s64)rhythm->window_min - tolerance(twin);
 	twin->high = (s64)rhythm->window_max + tolerance(twin);
 	twin->stage = STAGE_STEP;
 	twin->attempts++;
 
-	counter_set__set_period(counters, TWIN, twin->period);
-	counter_set__set_period(counters, LEADER, twin->period + direction(twin) * twin->first);
+	restart_both(twin, counters, position, choose_period(twin, seed),
+		     twin->aim - direction(twin) * twin->overrun);
 	/* poll does not tell that the group has stopped. */
 	fcntl(leader_fd, F_SETOWN, getpid());
 	fcntl(leader_fd, F_SETFL, O_ASYNC);
@@ -199,16 +213,29 @@ static void sweep_from_zero(struct twin *twin, const struct counter_set *counter
 	const struct rhythm *rhythm = twin->rhythm;
 
 	twin->stepless_windows = MIN(2 * twin->stepless_windows ?: WAKEUP_WINDOWS, SWEEP_WINDOWS);
-	twin->period = choose_period(twin, seed);
-	twin->origin = position;
-	twin->first = twin->growth = (s64)rhythm->window_max / twin->stepless_windows;
 	twin->low = (s64)rhythm->window_min;
 	twin->high = (s64)rhythm->window_max;
 	twin->last_window = twin->stepless_windows - WAKEUP_WINDOWS / 2;
 	twin->stage = STAGE_RUN;
 
-	counter_set__set_period(counters, TWIN, twin->period);
-	counter_set__set_period(counters, LEADER, twin->period + direction(twin) * twin->growth);
+	restart_both(twin, counters, position, choose_period(twin, seed),
+		     (s64)rhythm->window_max / twin->stepless_windows);
+	counter_set__enable(counters);
+}
+
+/* The recorder tends to come at certain points of a loop, so the way from there has to vary. */
+static void take_one_window(struct twin *twin, const struct counter_set *counters, s64 position,
+			    u64 seed)
+{
+	s64 period = choose_period(twin, seed);
+
+	choose_aim(twin, seed);
+	twin->low = twin->high = twin->aim;
+	twin->last_window = 0;
+	twin->stage = STAGE_RUN;
+
+	restart_both(twin, counters, position, period + (s64)(seed >> 16) % (period / 2 + 1),
+		     twin->aim);
 	counter_set__enable(counters);
 }
 
@@ -246,6 +273,10 @@ static void twin_resume(void *state, const struct counter_set *counters,
 	twin->window_open = twin->due = twin->out_of_phase = false;
 	twin->misplaced = 0;
 
+	if (!can_step(counters->plan)) {
+		take_one_window(twin, counters, position, from->seed);
+		return;
+	}
 	if (has_wide_range(twin->rhythm) && (twin->kind == EVENT_CLOCK || from->crowded)) {
 		sweep_from_zero(twin, counters, position, from->seed);
 		return;
