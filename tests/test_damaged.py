@@ -114,6 +114,7 @@ def test_corrupt_file_is_an_error_with_the_offset(report, fault):
         (WHOLE[:50], "truncated at offset 50"),
         (as_pipe([], []), "before it describes any event"),
         (as_file([EVENT], [record(76, bytes(40))], {19: b""}), "perf stat report"),
+        (as_pipe([EVENT], [record(75, bytes(8)), record(76, bytes(40))]), "perf stat report"),
         (as_file([Event(fields=IP), Event(id=2, fields=IP)], SAMPLES), "no ids"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

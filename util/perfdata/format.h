@@ -70,6 +70,7 @@ enum user_record_type {
 	USER_RECORD_FINISHED_ROUND = 68, /* every ring has been emptied once more */
 	USER_RECORD_ID_INDEX = 69,	 /* u64 count, a struct id_index_entry_v1 each */
 	USER_RECORD_AUXTRACE = 71,	 /* u64 size of a payload that follows the record, ... */
+	USER_RECORD_STAT_CONFIG = 75,	 /* only perf stat record writes it */
 	USER_RECORD_EVENT_UPDATE = 78,	 /* u64 what, u64 id, the new value */
 	USER_RECORD_FEATURE = 80,	 /* u64 enum feature, its contents */
 	USER_RECORD_COMPRESSED = 81,	 /* the next bytes of one zstd stream of records */

@@ -286,6 +286,8 @@ int metadata__add_record(struct metadata *metadata, struct cursor record, struct
 		read_build_ids(metadata, &record);
 	} else if (header.type == USER_RECORD_EVENT_UPDATE) {
 		read_event_update(metadata, &body);
+	} else if (header.type == USER_RECORD_STAT_CONFIG) {
+		metadata->counts_only = true;
 	}
 	if (body.overrun || record.overrun)
 		return file_place__corrupt(place, err,
