@@ -109,6 +109,23 @@ def test_what_is_missing_is_said(run, fnmetric, perf_event):
     assert "app is stale" in fnmetric("annotate", "first", status=1).stderr
 
 
+def test_source_edited_between_build_and_recording(run, fnmetric, perf_event):
+    for name in ("app.c", "fault.h"):
+        shutil.copy(SOURCES / name, run.cwd)
+        os.utime(run.cwd / name, (1000, 1000))
+    app = build(run, "app", source=run.cwd / "app.c")
+    os.utime(app, (2000, 2000))
+    (run.cwd / "app.c").write_text("/* edited */\n" * 100)
+    fnmetric("record", "-e", "page-faults:u", "-c", 1, app)
+    assert "edited" not in fnmetric("annotate", "first").stdout
+    os.unlink(app)
+    assert "app.c has changed" in fnmetric("annotate", "first").stdout
+
+    copy = run.cwd / "root" / run.cwd.relative_to("/")
+    shutil.copytree(SOURCES, copy, copy_function=shutil.copy)
+    assert "/* the call */" in fnmetric("annotate", "--symfs", "root", "first").stdout
+
+
 def stage_every_instruction(run, source, tools="", name="f"):
     need(f"{tools}gcc")
     (run.cwd / "code.s").write_text(

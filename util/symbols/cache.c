@@ -78,6 +78,9 @@ static int store(const struct entry *entry, char *bytes, size_t size, const stru
 	bool written = fd >= 0 && !write_all(fd, bytes, size, file && !file->image);
 	struct build_id copied = written && file ? build_id__of_file(draft) : entry->id;
 
+	/* The time of the build tells which source files have been edited since. */
+	if (written && file && !file->image)
+		futimens(fd, (struct timespec[]){ file->status.st_atim, file->status.st_mtim });
 	if (written && build_id__equal(&copied, &entry->id) && !rename(draft, path))
 		return 0;
 	if (!build_id__equal(&copied, &entry->id) || errno == EFAULT)

@@ -83,8 +83,10 @@ char *machine__read_source(struct machine *machine, u32 object, const char *file
 {
 	const struct object *owner = machine__object(machine, object);
 	const struct elf_file *built = owner->binary ?: owner->debug_file;
-	AUTO_FREE char *moved = xasprintf("%s%s", machine->catalog.search.symfs, file);
-	const char *path = access(moved, F_OK) ? file : moved;
+	const char *symfs = machine->catalog.search.symfs;
+	AUTO_FREE char *moved = xasprintf("%s%s", symfs, file);
+	bool is_under_symfs = *symfs && !access(moved, F_OK);
+	const char *path = is_under_symfs ? moved : file;
 	struct stat status;
 	AUTO_CLOSE int fd = regular_file__open(path, &status, err);
 	size_t size;
@@ -98,9 +100,11 @@ char *machine__read_source(struct machine *machine, u32 object, const char *file
 		error__set(err, "%s is empty", path);
 		return NULL;
 	}
-	if (built && is_later(status.st_mtim, built->status.st_mtim) &&
-	    is_later(status.st_mtim, machine->catalog.search.recorded_at)) {
-		error__set(err, "%s has changed since the recording.\nBuild and record again.",
+	/* A copy that the user put under --symfs is as new as the copying, and is taken on trust. */
+	if (built && !is_under_symfs && is_later(status.st_mtim, built->status.st_mtim)) {
+		error__set(err,
+			   "%s has changed since the binary was built.\nBuild and record again, or "
+			   "put the source that was compiled under --symfs.",
 			   path);
 		return NULL;
 	}
