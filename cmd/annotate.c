@@ -7,6 +7,7 @@
 #include "cmd/commands.h"
 #include "cmd/destination.h"
 #include "cmd/message.h"
+#include "cmd/option-values.h"
 #include "util/base/text.h"
 #include "util/output/annotation.h"
 #include "util/output/json.h"
@@ -15,7 +16,7 @@ struct annotate_options {
 	struct session_options session;
 	struct function_choice choice; /* without a name, the busiest function */
 	const char *output;
-	bool json;
+	bool json, has_format;
 };
 
 /* A pass over the recording, and the functions that it was for. */
@@ -41,18 +42,32 @@ static enum match match_of(const struct annotator *annotator, const struct row *
 	return profile && annotator__is_function_row(annotator, row) ? profile->match : MATCH_NONE;
 }
 
+/* The busiest name that holds what was typed, as a JIT's names do, or else the nearest one. */
+static const char *likely_name(const struct table *table, const char *typed)
+{
+	struct nearest nearest = { .typed = typed };
+
+	array__for_each (row, &table->rows) {
+		if (strcasestr(row->labels[0], typed))
+			return row->labels[0];
+		nearest__offer(&nearest, row->labels[0]);
+	}
+	return nearest.best;
+}
+
 static int explain_no_match(const struct annotated *annotated, const char *name, struct error *err)
 {
-	struct nearest nearest = { .typed = name };
+	const struct table *table = annotated->annotator.view.table;
 	const char *hint;
 
+	if (table->samples && !table->selected_samples)
+		return error__set(err, "no sample passes the filters.\nNames must match in full.");
 	if (!name)
 		return error__set(err, "the recording has no samples to annotate");
-	array__for_each (row, &annotated->annotator.view.table->rows)
-		nearest__offer(&nearest, row->labels[0]);
 	error__set(err, "no function named '%s' has samples.\n", name);
-	if (nearest.best)
-		return error__append(err, "Did you mean '%s'?", nearest.best);
+	hint = likely_name(table, name);
+	if (hint)
+		return error__append(err, "Did you mean '%s'?", hint);
 	error__append(err,
 		      "'perf fnmetric report' lists those that do. If it was inlined, annotate "
 		      "its caller.");
@@ -61,13 +76,15 @@ static int explain_no_match(const struct annotated *annotated, const char *name,
 	return -1;
 }
 
-/* Fails only if no function that matches can be shown. */
+/* Fails only if no function that matches can be shown, and then speaks of the busiest. */
 static int annotated__read(struct annotated *annotated, const struct session_options *options,
 			   const struct function_choice *choice, struct error *err)
 {
 	struct annotator *annotator = &annotated->annotator;
 	struct view *view = &annotator->view;
 	enum match best = MATCH_NONE;
+	struct error later;
+	bool failed = false;
 
 	annotator__init(annotator, choice, choice->name != NULL);
 	annotated->session = session__run(options, &view, 1, err);
@@ -83,12 +100,19 @@ static int annotated__read(struct annotated *annotated, const struct session_opt
 		if (match_of(annotator, row) != best ||
 		    (!choice->name && annotated->functions.count))
 			continue;
-		annotation =
-			annotation__new(annotator, annotated->session->machine, row->function, err);
+		annotation = annotation__new(annotator, annotated->session->machine, row->function,
+					     failed ? &later : err);
 		if (annotation)
 			*array__add(&annotated->functions) = annotation;
+		else
+			failed = true;
 	}
-	return annotated->functions.count ? 0 : -1;
+	if (!annotated->functions.count)
+		return -1;
+	if (failed)
+		table__warn(view->table, "%s code is passed over: %s",
+			    choice->name ? "Some" : "Busier", err->message);
+	return 0;
 }
 
 int annotate__write(FILE *out, const struct session_options *options,
@@ -160,15 +184,11 @@ enum {
 	OPTION_STDIO,
 };
 
-static error_t choose_format(struct annotate_options *options, const char *name)
+static bool names_json_file(const char *path)
 {
-	struct error err;
+	const char *dot = path ? strrchr(path, '.') : NULL;
 
-	options->json = !strcasecmp(name, "json");
-	if (options->json || !strcasecmp(name, "text"))
-		return 0;
-	error__set(&err, "there is no format '%s'.\nThe formats are text and json.", name);
-	return message__bad_option(&err);
+	return dot && !strcasecmp(dot, ".json");
 }
 
 static error_t choose_function(struct annotate_options *options, char *name)
@@ -195,12 +215,17 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->output = argument;
 		return 0;
 	case OPTION_FORMAT:
-		return choose_format(options, text__trim(argument));
+		options->has_format = true;
+		return option__text_or_json(argument, &options->json);
 	case OPTION_STDIO:
 		return 0;
 	case 's':
 	case ARGP_KEY_ARG:
 		return choose_function(options, argument);
+	case ARGP_KEY_END:
+		if (!options->has_format)
+			options->json = names_json_file(options->output);
+		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -221,8 +246,8 @@ int cmd_annotate(int argc, char **argv)
 		.parser = parse_option,
 		.args_doc = "[SYMBOL]",
 		.doc = "Show a function's loops with their metrics, and its source and "
-		       "instructions "
-		       "with their samples. Without SYMBOL, show the busiest function.",
+		       "instructions with their samples. Without SYMBOL, show the busiest "
+		       "function.",
 		.children = children,
 	};
 	struct annotate_options options = { 0 };

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """perf fnmetric annotate."""
 
+import json
 import os
 import re
 import shutil
@@ -177,7 +178,47 @@ def test_names_and_source_stay_text(run, fnmetric):
     assert "\\x1b]0;title" in text
 
 
-def test_a_method_needs_no_class(run, fnmetric):
-    stage_every_instruction(run, "ret", name="_ZN4json5parseEPKc")
-    for typed in ("parse", "json::parse", "_ZN4json5parseEPKc"):
-        assert only_function(fnmetric, typed)["symbol"] == "json::parse"
+@pytest.mark.parametrize(
+    ("linkage_name", "shown", "spellings", "other"),
+    [
+        ("_ZN4json5parseEPKc", "json::parse", ["parse", "parse(const char *)"], "arse"),
+        ("_ZN3geo3BoxIiE3sumEl", "geo::Box<int>::sum", ["Box::sum", "sum()"], "Box<long>::sum"),
+        ("_Z3mixIliElT_T0_", "mix<long, int>", ["mix", "mix<long,int>"], "long"),
+        ("_ZN3BoxIiElsEi", "Box<int>::operator<<", ["Box::operator <<"], "operator<"),
+        ("_RNvXC1rNtC1r1WNtC1r1T2go", "<r::W as r::T>::go", ["go", "W::go"], "X::go"),
+    ],
+)
+def test_names_as_people_type_them(run, fnmetric, linkage_name, shown, spellings, other):
+    stage_every_instruction(run, "ret", name=linkage_name)
+    for typed in (linkage_name, shown, *spellings):
+        assert only_function(fnmetric, typed)["symbol"] == shown
+    assert "no function named" in fnmetric("annotate", other, status=1).stderr
+
+
+def test_part_of_a_name_gets_the_whole_as_a_hint(run, fnmetric):
+    stage_every_instruction(run, "ret", name="JS:*fib app.js:1:13")
+    assert "Did you mean 'JS:*fib app.js:1:13'?" in fnmetric("annotate", "fib", status=1).stderr
+
+
+def test_passing_over_the_busiest_code_is_said(run, fnmetric):
+    stage_every_instruction(run, "ret")
+    assert not fnmetric("annotate").stderr
+    staged = Staged()
+    staged.map_program(run, run.cwd / "code.so", BASE)
+    for address in (BASE + addresses(run, run.cwd / "code.so")["f"], 1, 1):
+        staged.sample(address)
+    staged.save(run.cwd)
+    result = fnmetric("annotate")
+    assert result.stdout.startswith("# f in ")
+    assert "Busier code is passed over: cannot annotate [unknown]" in result.stderr
+
+
+def test_filters_that_leave_nothing(recorded):
+    assert "passes the filters" in recorded("annotate", "-d", "nothing", "work", status=1).stderr
+
+
+def test_the_name_of_the_output_chooses_json(recorded, tmp_path):
+    recorded("annotate", "-o", tmp_path / "work.JSON")
+    assert json.loads((tmp_path / "work.JSON").read_text())["functions"][0]["symbol"] == "work"
+    recorded("annotate", "--format", "text", "-o", tmp_path / "work.JSON")
+    assert (tmp_path / "work.JSON").read_text().startswith("# work")

@@ -2,7 +2,6 @@
 #include "util/analysis/annotator.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum {
 	FUNCTION_SIZE_LIMIT = 16 << 20
@@ -15,27 +14,6 @@ struct annotated_function {
 	struct function_profile *profile;
 };
 
-/* Whether `name` is `typed`, up to a compiler's suffix or a symbol version. */
-static bool is_spelled(const char *name, const char *typed,
-		       int (*compare)(const char *, const char *, size_t))
-{
-	size_t length = strlen(typed);
-
-	return !compare(name, typed, length) && strchr(".@", name[length]) &&
-	       strcmp(name + length, "@plt") != 0;
-}
-
-static enum match match_name(const struct function_info *function, const char *typed)
-{
-	if (is_spelled(function->name, typed, strncmp) || !strcmp(function->linkage_name, typed))
-		return MATCH_EXACT;
-	for (const char *scope = function->name; (scope = strstr(scope, "::")); scope += 2) {
-		if (is_spelled(scope + 2, typed, strncmp))
-			return MATCH_UNQUALIFIED;
-	}
-	return is_spelled(function->name, typed, strncasecmp) ? MATCH_OTHER_CASE : MATCH_NONE;
-}
-
 static enum match match_choices(const struct annotator *annotator, struct machine *machine,
 				const struct function_info *function)
 {
@@ -43,7 +21,7 @@ static enum match match_choices(const struct annotator *annotator, struct machin
 
 	for (size_t i = 0; i < annotator->nr_choices; i++) {
 		const struct function_choice *choice = &annotator->choices[i];
-		enum match match = choice->object ? MATCH_NONE : match_name(function, choice->name);
+		enum match match = choice->object ? MATCH_NONE : name_match(function, choice->name);
 
 		if (choice->object && choice->address == function->address &&
 		    !strcmp(choice->name, function->name) &&

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "util/analysis/name-match.h"
 #include "util/analysis/view.h"
 #include "util/symbols/loops.h"
 
@@ -13,14 +14,6 @@ struct function_choice {
 	const char *name;   /* as a user types it, unless there is an object */
 	const char *object; /* a recorded path, which makes name and address exact; or NULL */
 	u64 address;
-};
-
-/* How well a function's name fits what was typed; the best kind that occurs is the one meant. */
-enum match {
-	MATCH_NONE,
-	MATCH_OTHER_CASE,
-	MATCH_UNQUALIFIED, /* "parse" for "json::parse" */
-	MATCH_EXACT,	   /* also a copy that the compiler made, such as "parse.part.0" */
 };
 
 struct event_samples {
