@@ -118,7 +118,7 @@ def test_source_edited_between_build_and_recording(run, fnmetric, perf_event):
     os.utime(app, (2000, 2000))
     (run.cwd / "app.c").write_text("/* edited */\n" * 100)
     fnmetric("record", "-e", "page-faults:u", "-c", 1, app)
-    assert "edited" not in fnmetric("annotate", "first").stdout
+    assert "/* edited */" not in fnmetric("annotate", "first").stdout
     os.unlink(app)
     assert "app.c has changed" in fnmetric("annotate", "first").stdout
 

@@ -100,7 +100,8 @@ char *machine__read_source(struct machine *machine, u32 object, const char *file
 		error__set(err, "%s is empty", path);
 		return NULL;
 	}
-	/* A copy that the user put under --symfs is as new as the copying, and is taken on trust. */
+	/* A copy that the user put under --symfs is as new as the copying, and is taken on trust.
+	 */
 	if (built && !is_under_symfs && is_later(status.st_mtim, built->status.st_mtim)) {
 		error__set(err,
 			   "%s has changed since the binary was built.\nBuild and record again, or "
