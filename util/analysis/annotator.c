@@ -53,9 +53,11 @@ static int read_code(struct function_profile *profile, struct machine *machine,
 				 &profile->listing, err))
 		return -1;
 	loops__find(&profile->loops, &profile->listing);
-	for (u32 i = 0; i < profile->listing.instructions.count; i++) {
-		for (u8 byte = 0; byte < profile->listing.instructions.items[i].size; byte++)
-			*array__add(&profile->instruction_at) = i;
+	for (u32 i = 0, offset = 0; i < profile->listing.instructions.count; i++) {
+		array__extend(&profile->instruction_at,
+			      offset + profile->listing.instructions.items[i].size);
+		while (offset < profile->instruction_at.count)
+			profile->instruction_at.items[offset++] = i;
 	}
 	return 0;
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <inttypes.h>
 #include <string.h>
 
 #include "util/base/text.h"
@@ -21,9 +20,9 @@ static void section__release(struct section *section)
 	grid__release(&section->grid);
 }
 
-static void end_line(struct section *section, char *place, const char *text)
+static void end_line(struct section *section, const char *place, const char *text)
 {
-	grid__add(&section->grid, place, false);
+	grid__add_copy(&section->grid, place, false);
 	grid__add(&section->grid, text__printable(text), true);
 	grid__end_line(&section->grid);
 	section->nr_lines++;
@@ -33,14 +32,14 @@ static void add_titles(struct section *section, const char *place, const char *t
 {
 	const struct annotation *annotation = section->annotation;
 
-	grid__add(&section->grid, xstrdup("Share"), false);
+	grid__add_copy(&section->grid, "Share", false);
 	array__for_each (event, &annotation->events)
 		grid__add(&section->grid,
 			  text__printable(annotation->events.count > 1 ? event->name : "Samples"),
 			  false);
 	if (annotation->loops.count)
-		grid__add(&section->grid, xstrdup("Loop"), false);
-	end_line(section, xstrdup(place), text);
+		grid__add_copy(&section->grid, "Loop", false);
+	end_line(section, place, text);
 }
 
 /* `samples` may be NULL. Zeros are left blank, so that the eye finds the rest. */
@@ -55,13 +54,12 @@ static void add_figures(struct section *section, const u64 *samples, u32 loop)
 		section->most_samples = first;
 		section->hottest_line = section->nr_lines;
 	}
-	grid__add(&section->grid, xstrdup(first ? format__share(cell, share) : ""), false);
+	grid__add_copy(&section->grid, first ? format__share(cell, share) : "", false);
 	for (size_t i = 0; i < annotation->events.count; i++)
-		grid__add(&section->grid,
-			  xstrdup(samples && samples[i] ? format__count(cell, samples[i]) : ""),
-			  false);
+		grid__add_copy(&section->grid,
+			       samples && samples[i] ? format__count(cell, samples[i]) : "", false);
 	if (annotation->loops.count)
-		grid__add(&section->grid, xstrdup(loop ? format__count(cell, loop) : ""), false);
+		grid__add_copy(&section->grid, loop ? format__count(cell, loop) : "", false);
 }
 
 static void add_source(struct section *section)
@@ -70,17 +68,18 @@ static void add_source(struct section *section)
 
 	array__for_each (line, &annotation->lines) {
 		bool is_first = line == annotation->lines.items;
+		char number[CELL_SIZE];
 
 		if (is_first) {
 			add_titles(section, "Line", line->file);
 		} else if (line->file != line[-1].file ||
 			   (line->text && line[-1].number && line->number != line[-1].number + 1)) {
 			add_figures(section, NULL, 0);
-			end_line(section, xstrdup("..."),
-				 line->file != line[-1].file ? line->file : "");
+			end_line(section, "...", line->file != line[-1].file ? line->file : "");
 		}
 		add_figures(section, line->samples, line->loop);
-		end_line(section, line->number ? xasprintf("%u", line->number) : xstrdup("-"),
+		snprintf(number, sizeof(number), "%u", line->number);
+		end_line(section, line->number ? number : "-",
 			 line->number ? line->text ?: "" : "(code that belongs to no line)");
 	}
 }
@@ -93,12 +92,25 @@ static void add_origin(struct section *section, const struct annotated_instructi
 					    *code ? ": " : "", code + strspn(code, " "));
 
 	add_figures(section, NULL, 0);
-	end_line(section, xstrdup(""), comment);
+	end_line(section, "", comment);
+}
+
+/* printf would take as long as all the rest of an instruction's line. */
+static const char *hexadecimal(char cell[static CELL_SIZE], u64 number)
+{
+	char *at = cell + CELL_SIZE - 1;
+
+	*at = '\0';
+	do
+		*--at = "0123456789abcdef"[number % 16];
+	while (number /= 16);
+	return at;
 }
 
 static void add_disassembly(struct section *section)
 {
 	const struct annotation *annotation = section->annotation;
+	char address[CELL_SIZE];
 
 	add_titles(section, "Address", "Instruction");
 	array__for_each (instruction, &annotation->instructions) {
@@ -107,7 +119,7 @@ static void add_disassembly(struct section *section)
 					  instruction->file != instruction[-1].file))
 			add_origin(section, instruction);
 		add_figures(section, instruction->samples, instruction->loop);
-		end_line(section, xasprintf("%" PRIx64, instruction->address), instruction->text);
+		end_line(section, hexadecimal(address, instruction->address), instruction->text);
 	}
 }
 

@@ -8,12 +8,20 @@ enum {
 	WIDEST_COLUMN = 60
 };
 
-void grid__add(struct grid *grid, char *text, bool left_aligned)
+void grid__add_copy(struct grid *grid, const char *text, bool left_aligned)
 {
 	size_t width = text__width(text), *widest = array__at(&grid->widths, grid->column++);
 
-	*array__add(&grid->cells) = (struct grid_cell){ text, width, left_aligned, false };
+	*array__add(&grid->cells) =
+		(struct grid_cell){ *text ? arena__strdup(&grid->texts, text) : "", width,
+				    left_aligned, false };
 	*widest = MAX(*widest, MIN(width, WIDEST_COLUMN));
+}
+
+void grid__add(struct grid *grid, char *text, bool left_aligned)
+{
+	grid__add_copy(grid, text, left_aligned);
+	free(text);
 }
 
 void grid__end_line(struct grid *grid)
@@ -33,7 +41,8 @@ void grid__write(const struct grid *grid, FILE *out)
 		spaces += cell->left_aligned ? 0 : padding;
 		for (; *cell->text && spaces; spaces--)
 			putc_unlocked(' ', out);
-		fputs_unlocked(cell->text, out);
+		if (*cell->text)
+			fputs_unlocked(cell->text, out);
 		spaces += 2 + (cell->left_aligned ? padding : 0);
 		column++;
 		if (cell->ends_line) {
@@ -46,8 +55,7 @@ void grid__write(const struct grid *grid, FILE *out)
 
 void grid__release(struct grid *grid)
 {
-	array__for_each (cell, &grid->cells)
-		free(cell->text);
+	arena__release(&grid->texts);
 	array__release(&grid->cells);
 	array__release(&grid->widths);
 }

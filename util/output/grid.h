@@ -2,11 +2,12 @@
 /* Lines of printable cells, written with their columns lined up. */
 #pragma once
 
+#include "util/base/arena.h"
 #include "util/base/array.h"
 
 struct grid_cell {
-	char *text;
-	size_t width;
+	const char *text;
+	u32 width;
 	bool left_aligned, ends_line;
 };
 
@@ -14,9 +15,11 @@ struct grid_cell {
 struct grid {
 	ARRAY(struct grid_cell) cells;
 	ARRAY(size_t) widths;
+	struct arena texts;
 	size_t column;
 };
 
+void grid__add_copy(struct grid *grid, const char *text, bool left_aligned);
 /* Takes over `text`. */
 void grid__add(struct grid *grid, char *text, bool left_aligned);
 void grid__end_line(struct grid *grid);
