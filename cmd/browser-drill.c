@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/browser-drill.h"
+
+#include "cmd/annotate.h"
+
+static void zoom_into(struct browser *browser, enum filter_kind kind, const char *label)
+{
+	struct error err;
+
+	screen__busy("Reading…");
+	if (zoom__in(&browser->zoom, browser->options, kind, label, &err))
+		browser__show_problem("Cannot zoom", err.message);
+}
+
+/* For a table that lacks the key: lists what there is to zoom into, by its last key. */
+static void zoom_by_menu(struct browser *browser, enum filter_kind kind, const char *keys)
+{
+	CLEANUP(tui_page__release)
+	struct tui_page menu = { .kind = PAGE_MENU, .title = "Zoom into" };
+	CLEANUP(profile__release) struct profile profile;
+	char share[CELL_SIZE];
+	struct error err;
+	size_t last;
+	u32 chosen;
+
+	screen__busy("Reading…");
+	if (profile__run(&profile, &(struct profile_options){ .sort = keys },
+			 &browser->zoom->session, &err)) {
+		browser__show_problem("Cannot zoom", err.message);
+		return;
+	}
+	last = profile.table->keys.count - 1;
+	array__for_each (row, &profile.table->rows)
+		tui_page__add(&menu, STYLE_PLAIN, "%7s  %s  %s", format__share(share, row->share),
+			      row->labels[last], last ? row->labels[0] : "");
+	chosen = menu.lines.count == 1 ? 0 : tui_page__show(&menu);
+	if (chosen != NO_INDEX)
+		zoom_into(browser, kind, profile.table->rows.items[chosen].labels[last]);
+}
+
+void browser__zoom_object(struct browser *browser)
+{
+	if (zoom__out_of(&browser->zoom, FILTER_DSOS))
+		return;
+	if (browser__selected_label(browser, "dso"))
+		zoom_into(browser, FILTER_DSOS, browser__selected_label(browser, "dso"));
+	else
+		zoom_by_menu(browser, FILTER_DSOS, "dso");
+}
+
+void browser__zoom_kernel(struct browser *browser)
+{
+	if (!zoom__out_of(&browser->zoom, FILTER_DSOS))
+		zoom_into(browser, FILTER_DSOS, "[kernel.kallsyms]");
+}
+
+void browser__zoom_thread(struct browser *browser)
+{
+	static const struct {
+		const char *key;
+		enum filter_kind kind;
+	} tasks[] = { { "tid", FILTER_TIDS }, { "pid", FILTER_PIDS }, { "comm", FILTER_COMMS } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		if (zoom__out_of(&browser->zoom, tasks[i].kind))
+			return;
+		if (browser__selected_label(browser, tasks[i].key)) {
+			zoom_into(browser, tasks[i].kind,
+				  browser__selected_label(browser, tasks[i].key));
+			return;
+		}
+	}
+	zoom_by_menu(browser, FILTER_TIDS, "comm,tid");
+}
+
+/* A caller has a row of its own only if it has samples. */
+static u32 selected_function(const struct list *list)
+{
+	const struct list_line *line = list__selected(list);
+
+	if (line && !line->branch)
+		return line->row->function;
+	array__for_each (row, &list->columns.table->rows) {
+		if (line && row->id == line->branch->frame)
+			return row->function;
+	}
+	return NO_INDEX;
+}
+
+static int read_annotation(struct browser *browser, u32 function, struct tui_page *page,
+			   struct error *err)
+{
+	struct machine *machine = browser->zoom->profile->session->machine;
+	struct function_info info = machine__function(machine, function);
+	const struct function_choice choice = { info.name,
+						machine__object_path(machine, info.object),
+						info.address };
+	AUTO_FREE char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	int status;
+
+	if (!out)
+		return error__set_errno(err, "cannot annotate");
+	page->title = info.name;
+	status = annotate__write(out, &browser->zoom->session, &choice, &page->scroll.cursor, err);
+	fclose(out);
+	tui_page__add_lines(page, STYLE_PLAIN, text);
+	/* A line of code that has samples starts with their share. */
+	array__for_each (line, &page->lines) {
+		char *end;
+		double percent = strtod(line->text, &end);
+
+		line->style = style__of_share(*end == '%' ? percent / 100 : 0);
+	}
+	return status;
+}
+
+void browser__annotate(struct browser *browser)
+{
+	CLEANUP(tui_page__release) struct tui_page page = { .kind = PAGE_LISTING };
+	u32 function = selected_function(browser->list);
+	struct error err;
+
+	if (function == NO_INDEX) {
+		browser->notice = "Only a function with samples can be annotated (--sort sym).";
+		return;
+	}
+	screen__busy("Annotating…");
+	if (read_annotation(browser, function, &page, &err))
+		browser__show_problem("Cannot annotate", err.message);
+	else
+		tui_page__show(&page);
+}
