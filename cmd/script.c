@@ -59,8 +59,9 @@ static void observe(struct view *view, const struct site *site, const struct win
 }
 
 static void leave_unlabelled(UNUSED struct view *view, UNUSED struct machine *machine,
-			     UNUSED struct table *table, UNUSED struct row *row)
+			     UNUSED struct table *table, struct row *row)
 {
+	row->function = row->id;
 }
 
 static bool is_plain_file(FILE *stream)

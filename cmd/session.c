@@ -6,6 +6,7 @@
 
 #include "cmd/message.h"
 #include "cmd/progress.h"
+#include "util/analysis/name-hints.h"
 #include "util/analysis/tabulate.h"
 
 enum {
@@ -38,12 +39,17 @@ static u64 sampled_fields(const struct pass *pass)
 	return fields;
 }
 
+static bool has_call_chains(const struct pass *pass)
+{
+	return sampled_fields(pass) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
 /* Waits for the first sample, since a pipe describes its events as it goes. */
 static void drop_needless_views(struct pass *pass)
 {
 	size_t kept = 0;
 
-	if (sampled_fields(pass) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+	if (has_call_chains(pass))
 		return;
 	array__for_each (tally, &pass->tallies) {
 		if (!tally->view->needs_call_chains)
@@ -151,8 +157,7 @@ static int make_tables(struct pass *pass, struct error *err)
 		warn_of_missing_fields(pass, table);
 		for (size_t i = 0; (warning = reader__warning(session->reader, i)); i++)
 			table__warn(table, "%s", warning);
-		for (size_t i = 0; (warning = machine__warning(session->machine, i)); i++)
-			table__warn(table, "%s", warning);
+		table__add_name_hints(table, session->machine, has_call_chains(pass));
 	}
 	return 0;
 }

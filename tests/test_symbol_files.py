@@ -248,3 +248,27 @@ def test_damaged_binaries_do_no_harm(run, fnmetric):
             0,
             1,
         )
+
+
+def test_hints_are_for_the_few_objects_that_matter(run, fnmetric, tmp_path):
+    pages = {"a": 400, "b": 600, "c": 500, "d": 300, "e": 3}
+    (tmp_path / "lib.c").write_text(
+        "#include <sys/mman.h>\n"
+        "__attribute__((constructor)) static void touch(void) {\n"
+        "volatile char *p = mmap(0, 1 << 26, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n"
+        "madvise((void *)p, 1 << 26, MADV_NOHUGEPAGE);\n"
+        "for (long i = 0; i < PAGES; i++) p[i << 16] = 1; }\n"
+    )
+    for name, count in pages.items():
+        run("cc", "-shared", "-fPIC", "-s", f"-DPAGES={count}", "lib.c", "-o", f"{name}.so")
+    record_faults(run, "env", "LD_PRELOAD=" + " ".join(f"./{name}.so" for name in pages), "true")
+
+    def warnings(*options):
+        return fnmetric.json("report", *options)["warnings"]
+
+    *hints, rest = warnings()
+    assert [hint.split(".so")[0][-1] for hint in hints] == ["b", "c", "a"]
+    assert "--dsos" in rest
+    assert ["b.so" in hint for hint in warnings("--dsos", "b.so,e.so")] == [True]
+    assert ["e.so: it is stripped" in hint for hint in warnings("--dsos", "e.so")] == [True]
+    assert warnings("--sort", "dso") == []

@@ -77,7 +77,8 @@ def test_address_spaces_part_at_fork_and_empty_at_exec(run, fnmetric):
     staged.save(run.cwd)
     report = fnmetric.json("report", "--sort", "sym")
     assert samples_by(report, "dso") == {"/parent": 22, "/child": 10, "/late": 1, "[unknown]": 100}
-    assert len(report["warnings"]) == len(report["rows"]) == 4
+    assert len(report["rows"]) == 4
+    assert len(report["warnings"]) == 3  # /late has under 1%
 
 
 @pytest.mark.once

@@ -21,7 +21,7 @@ void catalog__release(struct catalog *catalog)
 	array__for_each (object, &catalog->objects)
 		object__free(*object);
 	array__for_each (warning, &catalog->warnings)
-		free(*warning);
+		free(warning->text);
 	search__release(&catalog->search);
 	hashmap__release(&catalog->sources);
 	hashmap__release(&catalog->object_keys);
@@ -127,7 +127,7 @@ u32 catalog__unresolved(struct catalog *catalog, struct object *object)
 			add_function(catalog, (struct function){ .info.object = object->number,
 								 .symbol = "[unknown]" });
 		if (object->kind != OBJECT_UNKNOWN)
-			catalog__warn(catalog, object__hint(object));
+			catalog__warn(catalog, object->unresolved, object__hint(object));
 	}
 	return object->unresolved;
 }
@@ -189,7 +189,7 @@ struct function_info catalog__describe(struct catalog *catalog, u32 number)
 
 		/* Only now, as most call chains end in an address that is not worth a word. */
 		if (object->kind == OBJECT_UNKNOWN)
-			catalog__warn(catalog, object__hint(object));
+			catalog__warn(catalog, number, object__hint(object));
 		info->linkage_name = function->symbol;
 		if (function->kind == SYMBOL_LISTED)
 			info->linkage_name = arena__copy(&catalog->names, function->symbol,
@@ -202,7 +202,7 @@ struct function_info catalog__describe(struct catalog *catalog, u32 number)
 	return *info;
 }
 
-void catalog__warn(struct catalog *catalog, char *sentences)
+void catalog__warn(struct catalog *catalog, u32 function, char *sentences)
 {
-	*array__add(&catalog->warnings) = sentences;
+	*array__add(&catalog->warnings) = (struct catalog_warning){ sentences, function };
 }

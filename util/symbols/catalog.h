@@ -16,6 +16,11 @@ struct function {
 	enum symbol_kind kind;
 };
 
+struct catalog_warning {
+	char *text;
+	u32 function; /* the nameless one that it explains, or NO_INDEX */
+};
+
 struct catalog {
 	struct search search;
 	bool demangle;
@@ -27,7 +32,7 @@ struct catalog {
 	struct hashmap listed_paths; /* of the recording's build ids */
 	ARRAY(struct build_id) listed_ids;
 	size_t nr_listed;
-	ARRAY(char *) warnings;
+	ARRAY(struct catalog_warning) warnings;
 	struct arena names;
 };
 
@@ -49,4 +54,4 @@ const char *catalog__demangle(struct catalog *catalog, const char *name);
 struct function_info catalog__describe(struct catalog *catalog, u32 number);
 
 /* Takes the text. */
-void catalog__warn(struct catalog *catalog, char *sentences);
+void catalog__warn(struct catalog *catalog, u32 function, char *sentences);

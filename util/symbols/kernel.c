@@ -183,7 +183,7 @@ static struct elf_file *named_vmlinux(struct kernel *kernel)
 		return elf_file__open(named->path, &ignored);
 	if (!kernel->vmlinux || !id->size || build_id__equal(id, &kernel->vmlinux->id))
 		return TAKE(kernel->vmlinux);
-	catalog__warn(kernel->catalog,
+	catalog__warn(kernel->catalog, NO_INDEX,
 		      xasprintf("%s is not used: the recorded kernel has another build id, %s.",
 				kernel->vmlinux->path, build_id__text(id).hex));
 	return NULL;

@@ -347,6 +347,11 @@ const char *machine__demangle(struct machine *machine, const char *linkage_name)
 
 const char *machine__warning(const struct machine *machine, size_t index)
 {
-	return index < machine->catalog.warnings.count ? machine->catalog.warnings.items[index]
+	return index < machine->catalog.warnings.count ? machine->catalog.warnings.items[index].text
 						       : NULL;
+}
+
+u32 machine__warning_function(const struct machine *machine, size_t index)
+{
+	return machine->catalog.warnings.items[index].function;
 }

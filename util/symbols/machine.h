@@ -69,3 +69,5 @@ const char *machine__source_line(struct machine *machine, struct location locati
 /* Whole sentences with a remedy, about objects that had samples and no names. NULL past the last.
  */
 const char *machine__warning(const struct machine *machine, size_t index);
+/* The nameless function that one of them explains, or NO_INDEX. */
+u32 machine__warning_function(const struct machine *machine, size_t index);
