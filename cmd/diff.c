@@ -102,6 +102,17 @@ static void report_breach(const struct comparison *comparison, const struct quan
 			format__change(relative, change));
 }
 
+/* Whether a limit on it makes sense, though the recordings may not let it be checked. */
+static bool is_recorded(const struct table *table, const char *name)
+{
+	struct error unused;
+
+	/* Shares fall back from cycles to instructions where windows give too few CPIs. */
+	return !strcasecmp(name, "amount") || !strcasecmp(name, table->share_event) ||
+	       table__find_metric(table, strcasecmp(name, "cycles") ? name : "cpi", &unused) !=
+		       NO_INDEX;
+}
+
 /* A gate that could look at nothing must not pass. */
 static bool gate_passes(const struct comparison *comparison, const struct gate *gate)
 {
@@ -111,7 +122,7 @@ static bool gate_passes(const struct comparison *comparison, const struct gate *
 	bool passes = true, checked = false;
 
 	if (!quantity) {
-		message__failure(&err);
+		message__notice("the limit on %s was not checked: %s", gate->name, err.message);
 		return false;
 	}
 	array__for_each (row, &comparison->rows) {
@@ -155,7 +166,9 @@ static int run(struct diff *diff)
 	    comparison__init(comparison, sides, &diff->options, &err))
 		return message__failure(&err);
 	array__for_each (gate, &diff->gates) {
-		if (!comparison__find(comparison, gate->name, &err))
+		if (!comparison__find(comparison, gate->name, &err) &&
+		    !is_recorded(sides[BEFORE].table, gate->name) &&
+		    !is_recorded(sides[AFTER].table, gate->name))
 			return message__usage(&err);
 	}
 	if (!quantity__is_amount(&comparison->quantities.items[0]))

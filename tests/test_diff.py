@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`diff` on the model, whose truth is known, and on real programs that are rebuilt."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -84,6 +85,15 @@ def test_gate_fails_if_it_can_check_nothing(fnmetric, tmp_path):
     record(replace(BASE, windows=10), tmp_path / "a.data")
     result = fnmetric("diff", "a.data", "a.data", "--fail-above", "cpi=5%", status=1)
     assert "nothing was checked" in result.stderr
+
+
+@pytest.mark.parametrize(("before", "limit"), [(0, "cycles"), (0, "amount"), (1, "cycles")])
+def test_gate_fails_if_amounts_are_not_of_cycles(fnmetric, runs, tmp_path, before, limit):
+    brief = replace(BASE, functions=presets.dozen(visit=500), windows=3_000)
+    files = (runs["base"].path, record(brief, tmp_path / "brief.data").path)
+    result = fnmetric("diff", files[before], files[1], "--fail-above", f"{limit}=5%", status=1)
+    assert re.search(r"brief.data: \S+ instructions", result.stdout)
+    assert f"the limit on {limit} was not checked" in result.stderr
 
 
 def test_variation_widens_the_intervals(diff):
