@@ -83,6 +83,16 @@ def test_sorting_searching_and_interval_bars(page, model):
     assert browser.each(NAMES) == browser.each(".frame:not(.faded)") == ["probe"]
 
 
+def test_names_cover_no_figure_of_a_wide_table(page, model):
+    metrics = [f"--metric=cpi_{n}={n}*cycles/instructions" for n in (2, 3, 4)]
+    browser = page("-i", model, *metrics)
+    edges = "[e.previousSibling.getBoundingClientRect().right, e.getBoundingClientRect().left]"
+    cells = browser.each("td.name", edges)
+    assert len(cells) > len(browser.each(NAMES))  # those of the loops too
+    assert all(before <= name + 1 for before, name in cells)
+    assert browser.each("#table-view", "e.className") != ["scroller"]
+
+
 def test_a_row_opens_to_its_calls(page, model):
     browser = page("-i", model, "--children")
     browser.click(NAMES, "lookup")

@@ -51,6 +51,9 @@ new MainTable(data.table, byId("table-view"));
 watch(["metric", "search", "selected", "width"], drawPlot);
 new FlameGraph();
 watch(["source", "assembly"], drawSource);
+watch(["source", "assembly", "width"], () => {
+  for (const view of document.querySelectorAll(".loops")) fitTable(view);
+});
 new ResizeObserver(([{ contentRect }]) => {
   const { width } = contentRect;
   if (width !== state.width) requestAnimationFrame(() => update({ width }));

@@ -2,6 +2,7 @@
 // Sheets as tables with interval bars, and the main table, which draws its lines on demand.
 
 const LINES_AT_ONCE = 100;
+const LAYOUTS = ["tight", "tighter", "scrolled"];
 
 // Per column, the value that fills its bar. Only the larger rows set it: small ones are noisy.
 function barScales(sheet) {
@@ -58,6 +59,14 @@ function cellsOf(sheet, scales, line, before, after) {
   });
 }
 
+// Names stay in view, so in a table that is too wide they would cover figures.
+function fitTable(view) {
+  view.classList.remove(...LAYOUTS);
+  for (const layout of LAYOUTS) {
+    if (view.scrollWidth > view.clientWidth) view.classList.add(layout);
+  }
+}
+
 function plainTable(sheet) {
   const scales = barScales(sheet);
   const titles = sheet.columns.map((column) => element("th", { class: column.kind }, column.title));
@@ -94,6 +103,7 @@ class MainTable {
     };
     watch(["search"], () => this.list());
     watch(["selected"], () => this.showSelected());
+    watch(["search", "selected", "width"], () => fitTable(view));
   }
 
   title(column, index) {
