@@ -59,6 +59,7 @@ static error_t parse_table_option(int key, char *argument, struct argp_state *st
 		return 0;
 	case OPTION_ORDER_BY:
 		options->order_by = text__trim(argument);
+		options->style.with_samples |= !strcasecmp(options->order_by, "samples");
 		return 0;
 	case OPTION_PERCENT_LIMIT:
 		return option__percent(argument, 1, &options->least_share);

@@ -62,12 +62,12 @@ static int load(struct zoom *zoom, const struct report_options *options, struct 
 	if (status)
 		return status;
 	zoom->profile = &zoom->own_profile;
-	list__init(&zoom->list, zoom->profile->table, zoom->profile->paths, options->style.raw);
+	list__init(&zoom->list, zoom->profile->table, zoom->profile->paths, options->style);
 	return EXIT_SUCCESS;
 }
 
 /* Returns false if a row may be partly inside the zoom. */
-static bool pick_rows(struct zoom *zoom)
+static bool pick_rows(struct zoom *zoom, const struct report_options *options)
 {
 	static const char *const keys[NR_FILTERS] = { [FILTER_DSOS] = "dso",
 						      [FILTER_COMMS] = "comm",
@@ -85,7 +85,7 @@ static bool pick_rows(struct zoom *zoom)
 			*array__add(&zoom->picked.rows) = *row;
 	}
 	zoom->profile = zoom->outer->profile;
-	list__init(&zoom->list, &zoom->picked, zoom->profile->paths, outer->raw);
+	list__init(&zoom->list, &zoom->picked, zoom->profile->paths, options->style);
 	return true;
 }
 
@@ -98,6 +98,8 @@ static int follow_order_by(struct list *list, const char *name, struct error *er
 					     [COLUMN_KEY] = NULL };
 	const struct table *table = list->columns.table;
 
+	if (!table->inclusive && !strcasecmp(name, plain[COLUMN_SELF]))
+		name = plain[COLUMN_SHARE];
 	array__for_each (column, &list->columns.list) {
 		const char *own = column->kind == COLUMN_METRIC
 					  ? table->metrics.items[column->index].name
@@ -170,7 +172,7 @@ int zoom__in(struct zoom **stack, const struct report_options *options, enum fil
 	struct zoom *zoom = xcalloc(1, sizeof(*zoom));
 
 	*zoom = (struct zoom){ *stack, kind, xstrdup(label), .session = (*stack)->session };
-	if (narrow(zoom, err) || (!pick_rows(zoom) && load(zoom, options, err))) {
+	if (narrow(zoom, err) || (!pick_rows(zoom, options) && load(zoom, options, err))) {
 		free_level(zoom);
 		return -1;
 	}

@@ -10,6 +10,7 @@ import pytest
 
 from model import record
 from support import paths
+from support.binaries import PERF_RECORD
 from support.call_paths import HOSTILE_NAMES, hostile, record_faults, server, shown
 from support.process import rows_by_symbol
 
@@ -128,6 +129,11 @@ def test_options_that_perf_users_type(fnmetric, model):
     assert len(report("-q").splitlines()) == 7
     assert re.match(r"(# .*\n)*# event: instructions", report("--header"))
     assert report("--header").endswith(plain)
+
+
+def test_a_recording_without_samples(fnmetric, run, perf_event):
+    run(*PERF_RECORD, "-N", "-e", "page-faults:u", "-c", "1000000", "true")
+    assert re.search(r"^ Share +Samples ", fnmetric("report").stdout, re.MULTILINE)
 
 
 def test_the_manual_has_every_option(fnmetric):

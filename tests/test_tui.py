@@ -221,6 +221,11 @@ def test_a_piped_recording_can_be_zoomed(terminal, fnmetric, perf_event):
     leave(terminal)
 
 
+@pytest.mark.parametrize(("order", "title"), [("samples", "Samples▼"), ("self", "Cycles▼")])
+def test_it_takes_the_orders_of_the_text(terminal, order, title):
+    assert title in browse(terminal, f"--sort sym --order-by {order}")
+
+
 def test_text_where_the_tui_cannot_be(terminal, fnmetric):
     assert "--stdio" in fnmetric("report", "--tui", status=1).stderr
     terminal.enter("TERM=dumb PAGER= perf fnmetric report")

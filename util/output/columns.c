@@ -157,7 +157,7 @@ static void choose_columns(struct columns *columns)
 	const struct table *table = columns->table;
 	size_t shares = 0;
 
-	add_share_column(columns, COLUMN_SHARE, 0, table->share_event);
+	add_share_column(columns, COLUMN_SHARE, 0, table->samples ? table->share_event : "share");
 	if (table->inclusive)
 		add_column(columns, COLUMN_SELF, 0, "Self");
 	for (u32 i = 0; i < table->events.count; i++) {
@@ -337,6 +337,19 @@ void columns__init(struct columns *columns, const struct table *table, bool raw)
 	choose_columns(columns);
 	write_heading(columns);
 	write_footnotes(columns);
+}
+
+void columns__add_samples(struct columns *columns)
+{
+	for (size_t i = 0; i < columns->list.count; i++) {
+		if (columns->list.items[i].kind != COLUMN_WINDOWS)
+			continue;
+		array__add(&columns->list);
+		memmove(&columns->list.items[i + 1], &columns->list.items[i],
+			(columns->list.count - i - 1) * sizeof(struct column));
+		columns->list.items[i] = (struct column){ COLUMN_SAMPLES, 0, "Samples", false };
+		return;
+	}
 }
 
 void columns__release(struct columns *columns)

@@ -40,6 +40,8 @@ enum {
 };
 
 void columns__init(struct columns *columns, const struct table *table, bool raw);
+/* For a table with windows, which has their number where others have the number of samples. */
+void columns__add_samples(struct columns *columns);
 void columns__release(struct columns *columns);
 
 /* The caller frees these two. Marks are "[ratio]", "[few]" and so on, or "". */

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
-
 #include "util/base/text.h"
 #include "util/output/columns.h"
 #include "util/output/formats.h"
@@ -76,25 +74,11 @@ static void add_calls(struct text *text, const struct row *row)
 	}
 }
 
-/* A table with windows has their number where others have the number of samples. */
-static void add_samples_column(struct columns *columns)
-{
-	for (size_t i = 0; i < columns->list.count; i++) {
-		if (columns->list.items[i].kind != COLUMN_WINDOWS)
-			continue;
-		array__add(&columns->list);
-		memmove(&columns->list.items[i + 1], &columns->list.items[i],
-			(columns->list.count - i - 1) * sizeof(struct column));
-		columns->list.items[i] = (struct column){ COLUMN_SAMPLES, 0, "Samples", false };
-		return;
-	}
-}
-
 static void text__init(struct text *text, const struct table *table, struct text_style style)
 {
 	columns__init(&text->columns, table, style.raw);
 	if (style.with_samples)
-		add_samples_column(&text->columns);
+		columns__add_samples(&text->columns);
 	array__for_each (column, &text->columns.list) {
 		if (column->kind == COLUMN_KEY && column->index == sort_keys__naming(table))
 			text->name_column = column;

@@ -20,10 +20,12 @@ u32 list__find_key(const struct list *list, const char *name)
 }
 
 void list__init(struct list *list, const struct table *table, const struct call_paths *paths,
-		bool raw)
+		struct text_style style)
 {
 	*list = (struct list){ .paths = paths };
-	columns__init(&list->columns, table, raw);
+	columns__init(&list->columns, table, style.raw);
+	if (style.with_samples)
+		columns__add_samples(&list->columns);
 	list->widths = xcalloc(list->columns.list.count, sizeof(size_t));
 	array__extend(&list->order, table->rows.count);
 	list->symbol_key = list__find_key(list, "symbol");

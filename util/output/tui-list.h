@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "util/analysis/call-paths.h"
 #include "util/output/columns.h"
+#include "util/output/formats.h"
 #include "util/output/ranking.h"
 #include "util/output/tui-page.h"
 
@@ -45,7 +45,7 @@ struct list {
 
 /* Borrows both. Set the choices, then sort. */
 void list__init(struct list *list, const struct table *table, const struct call_paths *paths,
-		bool raw);
+		struct text_style style);
 void list__release(struct list *list);
 
 /* After a change to the order, or to what is searched for. Both fold every row. */
