@@ -68,7 +68,7 @@ static void add_flags(struct json_object *parent, unsigned int flags)
 	}
 }
 
-struct json_object *json__figure(const struct figure *figure)
+static struct json_object *describe_figure(const struct figure *figure)
 {
 	struct json_object *object = json_object_new_object();
 
@@ -119,7 +119,7 @@ struct json_object *json__row(const struct row *row, const struct table *table)
 	metrics = json__add_object(object, "metrics");
 	for (size_t i = 0; i < table->metrics.count; i++)
 		json__set_named(metrics, table->metrics.items[i].name,
-				json__figure(&row->figures[i]));
+				describe_figure(&row->figures[i]));
 	add_flags(object, row->flags);
 	return object;
 }
