@@ -7,6 +7,7 @@ DOWNLOADS ?= build/downloads
 PYTHON ?= /usr/bin/python3
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
+LTO ?= 1
 
 ifeq ($(LTO),1)
 VARIANT_CFLAGS += -flto=auto

@@ -55,7 +55,7 @@ int main(int argc, char **argv)
 	}
 	argp_err_exit_status = EXIT_USAGE;
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (commands[i].run && !strcasecmp(argv[1], commands[i].name)) {
+		if (!strcasecmp(argv[1], commands[i].name)) {
 			AUTO_FREE char *name = xasprintf("perf fnmetric %s", commands[i].name);
 
 			argv[1] = name;

@@ -81,7 +81,7 @@ deb:
 	@packages/install.sh build manual deb
 	@$(RM) -r $(BUILD)/deb/root
 	@$(MAKE) $(PARALLEL) --silent install BUILD=$(BUILD)/deb DESTDIR=$(BUILD)/deb/root prefix=/usr \
-		perfexecdir=/usr/lib/perf-core LTO=$(or $(LTO),1) >/dev/null
+		perfexecdir=/usr/lib/perf-core >/dev/null
 	@packaging/deb.sh $(VERSION) $(BUILD)/deb/root $(BUILD)
 
 $(BUILD)/man/%.1: Documentation/%.md packaging/man.sed | lowdown-present
