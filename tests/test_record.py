@@ -46,6 +46,13 @@ def test_two_interleaved_functions_get_their_own_rates(user):
         assert [m["value"] for m in row["metrics"].values()] == [pytest.approx(truth, rel=0.03)]
 
 
+def test_a_period_that_walks_slowly_through_a_loop_withholds_nothing(run, fnmetric):
+    group = fault_group(73, 8, breakpoint_on(run, WRITERS, "watched"))
+    fnmetric("record", "-e", group, WRITERS, 0, 1000, "even")
+    rows = rows_by_symbol(fnmetric.json("report"))
+    assert rows["writes_once"]["flags"] == rows["writes_thrice"]["flags"] == []
+
+
 def test_a_breakpoint_can_lead(run, fnmetric):
     leader = breakpoint_on(run, WRITERS, "watched")
     fnmetric("record", "-e", f"{{{leader}/period=97,alt-period=6/,page-faults}}:u", WRITERS, 0, 300)

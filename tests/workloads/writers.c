@@ -2,10 +2,11 @@
 // flags: -no-pie
 /*
  * Two interleaved functions with an exact truth: per page fault, writes_once writes `watched` once
- * and writes_thrice three times. Usage: writers THREADS ROUNDS. With no threads, main does the
- * work.
+ * and writes_thrice three times. Usage: writers THREADS ROUNDS [even]. With no threads, main does
+ * the work. Visits vary in length, unless they are to be even.
  */
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -37,6 +38,8 @@ __attribute__((noinline)) void writes_thrice(volatile char *pages, long count)
 	}
 }
 
+static bool even;
+
 static void *work(void *unused)
 {
 	size_t size = page_size * 2 * LONGEST_VISIT;
@@ -45,7 +48,8 @@ static void *work(void *unused)
 
 	madvise(pages, size, MADV_NOHUGEPAGE);
 	for (long round = 0; round < rounds; round++) {
-		long count = SHORTEST_VISIT + rand_r(&seed) % (LONGEST_VISIT - SHORTEST_VISIT + 1);
+		long count = SHORTEST_VISIT +
+			     (even ? 0 : rand_r(&seed) % (LONGEST_VISIT - SHORTEST_VISIT + 1));
 
 		writes_once(pages, count);
 		writes_thrice(pages + count * page_size, count);
@@ -56,12 +60,13 @@ static void *work(void *unused)
 
 int main(int argc, char **argv)
 {
-	long count = argc == 3 ? strtol(argv[1], NULL, 10) : -1;
+	long count = argc >= 3 ? strtol(argv[1], NULL, 10) : -1;
 	pthread_t threads[THREADS_MAX];
 
 	if (count < 0 || count > THREADS_MAX)
 		return 2;
 	page_size = sysconf(_SC_PAGESIZE);
+	even = argc > 3;
 	rounds = strtol(argv[2], NULL, 10);
 	if (!count)
 		work(NULL);

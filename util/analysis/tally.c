@@ -57,8 +57,19 @@ static u32 shared_tail(const struct place *a, const struct place *b)
 	return shared;
 }
 
-static void remember_end(struct ends *ends, u32 end)
+/*
+ * A period near a multiple of a loop's length walks slowly through it, so windows cross one edge
+ * many times in a row. Such a run shows mixing only at a start that two in five windows leave.
+ */
+static u32 deepest_echo(const struct ends *ends)
 {
+	return 5ULL * ends->leaving > 2ULL * ends->windows ? ECHOES : 1;
+}
+
+static void remember_end(struct ends *ends, u32 start, u32 end)
+{
+	ends->windows++;
+	ends->leaving += start != end;
 	for (int i = ECHOES - 1; i; i--)
 		ends->at[i] = ends->at[i - 1];
 	ends->at[0] = end + 1;
@@ -76,8 +87,8 @@ static void add_by_function(struct group_tally *sums, u32 from, u32 to, u32 numb
 		unbroken &= ends->at[i] == to + 1;
 		depth += unbroken;
 	}
-	ledger__add_echo(&sums->functions, to, number, depth);
-	remember_end(ends, to);
+	ledger__add_echo(&sums->functions, to, number, MIN(depth, deepest_echo(ends)));
+	remember_end(ends, from, to);
 }
 
 /* Returns whether the window stays in any row. */
@@ -99,12 +110,12 @@ static bool add_by_row(struct tally *tally, struct group_tally *sums, u32 start,
 	for (u32 i = 0; i < to->nr_rows - shared; i++) {
 		u32 row = to->rows[i], depth = 0;
 
-		while (depth < ECHOES && ends->at[depth] && !has_row(from, row) &&
+		while (depth < deepest_echo(ends) && ends->at[depth] && !has_row(from, row) &&
 		       has_row(tally__place(tally, ends->at[depth] - 1), row))
 			depth++;
 		ledger__add_echo(ledger, row, number, depth);
 	}
-	remember_end(ends, end);
+	remember_end(ends, start, end);
 	return used;
 }
 

@@ -24,6 +24,7 @@ struct event_hits {
 /* Where the latest windows from one start ended, newest first, plus 1. */
 struct ends {
 	u32 at[ECHOES];
+	u32 windows, leaving; /* all so far */
 };
 
 struct group_tally {
