@@ -9,7 +9,7 @@
 #include "tools/perf-altperiod/presets.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name
-__typeof__(perf_syscall__open) __wrap_perf_syscall__open;
+__attribute__((used)) __typeof__(perf_syscall__open) __wrap_perf_syscall__open;
 
 /* A kernel that can count anything but the cache events of the last level. */
 int __wrap_perf_syscall__open(const struct perf_event_attr *attr, UNUSED pid_t pid, UNUSED int cpu,
