@@ -82,6 +82,15 @@ def test_each_core_type_has_a_group_of_its_own(record, perf):
     assert {"cpu_core/cycles/u:", "cpu_atom/cycles/u:"} <= sampled
 
 
+def test_arm_core_types_are_calibrated_for_a_group_without_cycles(record, perf):
+    codes = {"cpu_cycles": 0x11, "inst_retired": 0x08, "br_mis_pred": 0x10}
+    files = {f"events/{name}": f"event={code:#x}" for name, code in codes.items()}
+    files["format/event"] = "config:0-15"
+    pmus = {f"armv8_{cpu}": {"type": 8 + cpu, "cpus": cpu, **files} for cpu in (0, 1)}
+    record("-e", "{instructions,branch-misses}", "true", pmus=pmus, counters=6, old_arm=1)
+    assert {"armv8_0/instructions/u", "armv8_1/instructions/u"} <= set(events_of(perf))
+
+
 def test_guest_counts_every_mode_of_a_guest_and_none_of_the_host(record, perf, root):
     record("--guest", "true", counters=8)
     for attr in perf("evlist", "-v").stdout.splitlines():

@@ -6,6 +6,7 @@
  *   STAND_IN_COUNTERS   general-purpose counters, beside fixed ones for cycles and instructions,
  *                       which cannot be precise
  *   STAND_IN_WATCHDOG   if 1, the fixed counter for cycles is taken, which validation overlooks
+ *   STAND_IN_OLD_ARM    if 1, generic events cannot name a core type, as on arm64 in Linux 6.1
  *   STAND_IN_ERRNO      fails every open
  *
  * The PMUs of types 8 and 9 are the core types of a hybrid CPU, on CPU 0 and CPU 1.
@@ -73,14 +74,18 @@ int __wrap_perf_syscall__open(const struct perf_event_attr *attr, pid_t pid, int
 	static int cpu_of_group[DESCRIPTORS];
 	struct demand demand = group_fd < 0 ? (struct demand){ 0 } : groups[group_fd];
 	struct perf_event_attr software = *attr;
+	bool on_core_type = attr->type == FIRST_CORE_TYPE || attr->type == FIRST_CORE_TYPE + 1;
 	int fd;
 
 	if (setting("STAND_IN_ERRNO"))
 		return fail((int)setting("STAND_IN_ERRNO"));
 	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
-	    attr->type == PERF_TYPE_RAW) {
-		int core_cpu = (int)(attr->config >> PERF_PMU_TYPE_SHIFT) - FIRST_CORE_TYPE;
+	    attr->type == PERF_TYPE_RAW || on_core_type) {
+		int named_type = (int)(attr->config >> PERF_PMU_TYPE_SHIFT);
+		int core_cpu = (on_core_type ? (int)attr->type : named_type) - FIRST_CORE_TYPE;
 
+		if (named_type && setting("STAND_IN_OLD_ARM"))
+			return fail(ENOENT);
 		if (core_cpu >= 0 && cpu >= 0 && cpu != core_cpu)
 			return fail(ENOENT);
 		cpu = core_cpu >= 0 ? core_cpu : cpu;

@@ -104,30 +104,38 @@ static int measure(struct planner *planner, const struct group_plan *group,
 }
 
 /* The group's own, or else those of its core type, in its leader's modes. */
-static struct event_spec cycles_for(const struct group_plan *group)
+static struct event_spec cycles_for(const struct plan *plan, const struct group_plan *group)
 {
+	CLEANUP(event_list__release) struct event_list bound = { 0 };
 	const struct event_spec *leader = &group->events.items[0];
 	struct event_spec cycles = { .attr = leader->attr,
 				     .name = "cycles",
 				     .modifiers = leader->modifiers,
 				     .core_type = leader->core_type };
+	struct error ignored;
 
 	array__for_each (event, &group->events) {
 		if (event_kind__of(event) == EVENT_CYCLES && !event->attr.precise_ip)
 			return *event;
 	}
-	cycles.attr.type = PERF_TYPE_HARDWARE;
-	cycles.attr.config = PERF_COUNT_HW_CPU_CYCLES;
-	cycles.attr.config1 = cycles.attr.config2 = 0;
-	if (leader->core_type)
-		cycles.attr.config |= (u64)group->core->type << PERF_PMU_TYPE_SHIFT;
+	event_list__parse(&bound, "cycles", &ignored);
+	event_list__bind_cores(&bound, &plan->cores, &ignored);
+	array__for_each (copy, &bound.groups) {
+		const struct event_spec *event = copy->events.items;
+
+		if (core_of(plan, event) == group->core) {
+			cycles.attr.type = event->attr.type;
+			cycles.attr.config = event->attr.config;
+			cycles.attr.config1 = cycles.attr.config2 = 0;
+		}
+	}
 	return cycles;
 }
 
 static int measure_costs(struct planner *planner, const struct group_plan *group,
 			 struct costs *costs, struct error *err)
 {
-	struct event_spec cycles = cycles_for(group);
+	struct event_spec cycles = cycles_for(planner->plan, group);
 
 	if (measure(planner, group, &group->events.items[0], &costs->leader, err))
 		return -1;
@@ -139,9 +147,9 @@ static int measure_costs(struct planner *planner, const struct group_plan *group
 	return 0;
 }
 
-static void lead_with_cycles(struct group_plan *group)
+static void lead_with_cycles(const struct plan *plan, struct group_plan *group)
 {
-	struct event_spec cycles = cycles_for(group);
+	struct event_spec cycles = cycles_for(plan, group);
 	size_t position = 1;
 
 	while (position < group->events.count &&
@@ -195,7 +203,8 @@ static void explain_rhythm(struct planner *planner, const struct group_plan *gro
 }
 
 /* For a group of our own. Some emulated and virtual PMUs count better than they interrupt. */
-static int choose_leader(struct group_plan *group, struct costs *costs, struct error *err)
+static int choose_leader(const struct plan *plan, struct group_plan *group, struct costs *costs,
+			 struct error *err)
 {
 	if (group->core && costs->cycles.silent && costs->leader.silent) {
 		error__set(err, "this machine's PMU counts, but its interrupts do not arrive.");
@@ -203,7 +212,7 @@ static int choose_leader(struct group_plan *group, struct costs *costs, struct e
 		return -1;
 	}
 	if (!costs->leader.punctual && costs->cycles.punctual) {
-		lead_with_cycles(group);
+		lead_with_cycles(plan, group);
 		costs->leader = costs->cycles;
 	}
 	return 0;
@@ -222,7 +231,7 @@ static int choose_rhythm(struct planner *planner, struct group_plan *group, enum
 
 	if (rhythm__needs_costs(&request) &&
 	    (measure_costs(planner, group, &costs, err) ||
-	     (origin != FROM_USER && choose_leader(group, &costs, err))))
+	     (origin != FROM_USER && choose_leader(planner->plan, group, &costs, err))))
 		return -1;
 	request.leader = group->events.items;
 	group->rhythm = rhythm__choose(&request, &costs, &widened);
