@@ -19,7 +19,7 @@ from bench.harness import (
     execute,
     measure,
 )
-from tests.support import tracing
+from tests.support import line_counts, tracing
 
 DEBUG_FLAGS = ["-g", "-fdebug-info-for-profiling"]
 BURST_STEPS, BURST_PAUSE_US = 400, 100
@@ -36,13 +36,15 @@ class Program:
     script: Path
     rounds: int
 
-    def build(self, variant: str, *flags: str) -> Path:
+    def files(self) -> list[Path]:
         tree = INPUTS / f"source-{self.package}"
         if not tree.exists():
             execute([ROOT / "packages" / "fetch.sh", "program", tree, self.package])
-        sources = sorted(s for s in tree.glob(self.sources) if s.name not in self.other_programs)
+        return sorted(s for s in tree.glob(self.sources) if s.name not in self.other_programs)
+
+    def build(self, variant: str, *flags: str) -> Path:
         binary = INPUTS / f"{self.package}-{variant}"
-        execute(["clang", "-O2", "-w", *flags, *sources, "-lm", "-o", binary])
+        execute(["clang", "-O2", "-w", *flags, *self.files(), "-lm", "-o", binary])
         return binary
 
     def training(self) -> Words:
@@ -110,15 +112,28 @@ def compare_with_profgen(bench: Bench, program: Program, binary: Path, recording
     bench.figure(f"{program.package}: overlap with llvm-profgen", overlap, "{:.1%}", at_least=0.95)
 
 
+def compare_with_counts(bench: Bench, program: Program, recordings: dict[str, Path]) -> None:
+    """Branch stacks show how close any profile of optimized code can come."""
+    directory = INPUTS / f"{program.package}-gcov"
+    shorter_training = program.script, program.rounds // 8, 1
+    exact = line_counts.instrumented(program.files(), directory, *shorter_training)
+    for name, recording in recordings.items():
+        overlap = line_counts.overlap(line_counts.profiled(recording.with_suffix(".prof")), exact)
+        title = f"{program.package}: overlap with instrumented line counts, from {name}"
+        bench.figure(title, overlap, "{:.0%}")
+
+
 def compare_builds(bench: Bench, program: Program) -> None:
     plain = program.build("plain", *DEBUG_FLAGS)
     branches = record_branches(program, plain)
     compare_with_profgen(bench, program, plain, branches)
+    samples = record_samples(program, plain)
     flags = {
         "instrumented": instrumented_flags(program),
-        "samples": exported_flags(record_samples(program, plain), plain),
+        "samples": exported_flags(samples, plain),
         "branches": exported_flags(branches, plain),
     }
+    compare_with_counts(bench, program, {"samples": samples, "branches": branches})
     with ThreadPoolExecutor() as pool:
         builds = [plain, *pool.map(lambda name: program.build(name, *flags[name]), flags)]
     commands: list[Words] = [[build, *program.trial()] for build in builds]

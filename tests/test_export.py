@@ -5,10 +5,11 @@ import os
 import re
 import shlex
 import shutil
+from collections import Counter
 
 import pytest
 
-from support import paths, tracing
+from support import line_counts, paths, tracing
 from support.perfdata import GUEST_KERNEL, Event, as_file, words
 
 SOURCE = paths.ROOT / "tests" / "workloads" / "guided.c"
@@ -86,6 +87,14 @@ def test_samples_come_close_to_branch_stacks(export, traced, profile, tmp_path):
     assert "samples of instructions" in export(traced.instruction_samples(1)).stderr
     assert tracing.overlap(tmp_path / "out.prof", tmp_path / "exact.prof") >= 0.95
     assert entries(profile()["often"]) / entries(profile()["step"]) == pytest.approx(0.75, rel=0.01)
+
+
+def test_samples_come_close_to_instrumented_counts(export, traced, tmp_path):
+    exact = line_counts.instrumented([SOURCE], tmp_path / "gcov", STEPS)
+    export(traced.instruction_samples(13))
+    ours = line_counts.profiled(tmp_path / "out.prof")
+    assert line_counts.overlap(ours, exact) >= 0.9
+    assert line_counts.overlap(Counter(ours.keys()), exact) < 0.8, "equal counts would pass too"
 
 
 def test_call_stacks_are_not_taken_for_every_branch(export, traced):
