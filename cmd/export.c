@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 #include "cmd/commands.h"
 #include "cmd/destination.h"
 #include "cmd/message.h"
+#include "cmd/option-values.h"
 #include "cmd/session.h"
 #include "util/analysis/execution-view.h"
+#include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/output/llvm-profile.h"
 #include "util/symbols/named-binary.h"
@@ -25,8 +25,7 @@ struct export_options {
 	const char *output;
 };
 
-struct export
-{
+struct exporter {
 	struct execution execution;
 	struct llvm_profile profile;
 	struct session *session; /* of the latest recording, whose machine knows the binary */
@@ -42,14 +41,14 @@ static const char *const basis_texts[] = {
 	[BASIS_OTHER] = "samples of neither instructions nor time, which make a poor profile",
 };
 
-static void export__release(struct export *export)
+static void exporter__release(struct exporter *exporter)
 {
-	execution__release(&export->execution);
-	llvm_profile__release(&export->profile);
-	session__free(export->session);
+	execution__release(&exporter->execution);
+	llvm_profile__release(&exporter->profile);
+	session__free(exporter->session);
 }
 
-static int add_recording(struct export *export, const struct session_options *options,
+static int add_recording(struct exporter *exporter, const struct session_options *options,
 			 struct error *err)
 {
 	CLEANUP(execution_view__release) struct execution_view view;
@@ -58,16 +57,16 @@ static int add_recording(struct export *export, const struct session_options *op
 	const char *warning;
 
 	execution_view__init(&view);
-	session__free(export->session);
-	session = export->session = session__run(options, views, ARRAY_SIZE(views), err);
+	session__free(exporter->session);
+	session = exporter->session = session__run(options, views, ARRAY_SIZE(views), err);
 	if (!session)
 		return -1;
 	/* The table's other warnings are about metrics and objects that the profile leaves out. */
 	for (size_t i = 0; (warning = reader__warning(session->reader, i)); i++)
 		message__notice("%s", warning);
-	if (machine__find_named_binary(session->machine, &export->object, err) ||
-	    machine__require_lines(session->machine, export->object, err) ||
-	    execution_view__finish(&view, session->machine, export->object, &export->execution,
+	if (machine__find_named_binary(session->machine, &exporter->object, err) ||
+	    machine__require_lines(session->machine, exporter->object, err) ||
+	    execution_view__finish(&view, session->machine, exporter->object, &exporter->execution,
 				   err)) {
 		struct error cause = *err;
 
@@ -75,7 +74,7 @@ static int add_recording(struct export *export, const struct session_options *op
 	}
 	message__notice("%s: %" PRIu64 " %s", session->input, view.samples,
 			basis_texts[view.basis]);
-	*(view.basis == BASIS_BRANCHES ? &export->branch_stacks : &export->plain_samples) +=
+	*(view.basis == BASIS_BRANCHES ? &exporter->branch_stacks : &exporter->plain_samples) +=
 		view.samples;
 	return 0;
 }
@@ -93,53 +92,52 @@ static char *shell_word(const char *path)
 	return word;
 }
 
-static void print_advice(const struct export *export, const char *output)
+static void print_advice(const struct exporter *exporter, const char *output)
 {
 	bool to_stdout = !strcmp(output, "-");
 	AUTO_FREE char *whole = to_stdout ? xstrdup("PROFILE") : realpath(output, NULL);
 	AUTO_FREE char *path = shell_word(whole ?: output);
 	FILE *out = to_stdout ? stderr : stdout;
 
-	if (!export->branch_stacks && export->plain_samples < FEW_SAMPLES)
+	if (!exporter->branch_stacks && exporter->plain_samples < FEW_SAMPLES)
 		message__notice("That is few samples for a profile. Record for longer, or merge "
 				"several runs with more -i.");
 	fprintf(out, "Wrote the profile of %u function%s. Add to clang's flags:\n\n",
-		export->profile.nr_functions, export->profile.nr_functions == 1 ? "" : "s");
+		exporter->profile.nr_functions, exporter->profile.nr_functions == 1 ? "" : "s");
 	fprintf(out, "  -g -fdebug-info-for-profiling -fprofile-sample-use=%s%s%s\n", path,
-		export->plain_samples ? " -mllvm -sample-profile-use-profi" : "",
-		export->profile.flow_sensitive
+		exporter->plain_samples ? " -mllvm -sample-profile-use-profi" : "",
+		exporter->profile.flow_sensitive
 			? " -mllvm -enable-fs-discriminator -mllvm -profile-isfs"
 			: "");
 }
 
 static int run_export(struct export_options *options, struct error *err)
 {
-	CLEANUP(export__release) struct export export = { 0 };
+	CLEANUP(exporter__release) struct exporter exporter = { 0 };
 	struct destination destination;
 
 	array__for_each (input, &options->inputs) {
 		options->session.input = *input;
-		if (add_recording(&export, &options->session, err))
+		if (add_recording(&exporter, &options->session, err))
 			return -1;
 	}
-	execution__finish(&export.execution);
-	if (llvm_profile__build(&export.profile, &export.execution, export.session->machine,
-				export.object, err) ||
+	execution__finish(&exporter.execution);
+	if (llvm_profile__build(&exporter.profile, &exporter.execution, exporter.session->machine,
+				exporter.object, err) ||
 	    destination__open(&destination, options->output, false, err))
 		return -1;
-	llvm_profile__write(&export.profile, destination.stream);
+	llvm_profile__write(&exporter.profile, destination.stream);
 	if (destination__close(&destination, err))
 		return -1;
-	print_advice(&export, options->output);
+	print_advice(&exporter, options->output);
 	return 0;
 }
 
-static bool is_same_file(const char *a, const char *b)
+static bool name_one_file(const char *a, const char *b)
 {
 	struct stat first, second;
 
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
+	return !stat(a, &first) && !stat(b, &second) && is_same_file(&first, &second);
 }
 
 static error_t complete_options(struct export_options *options)
@@ -152,7 +150,7 @@ static error_t complete_options(struct export_options *options)
 		error__set(&err, "a profile is for one binary.\nName it with --binary FILE.");
 		return message__bad_option(&err);
 	}
-	if (is_same_file(options->output, symbols->binary)) {
+	if (name_one_file(options->output, symbols->binary)) {
 		error__set(&err, "%s is the binary itself.\nName another file with -o.",
 			   options->output);
 		return message__bad_option(&err);
@@ -168,7 +166,9 @@ enum {
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
+	static const char *const formats[] = { "llvm", NULL };
 	struct export_options *options = state->input;
+	unsigned int format;
 	struct error err;
 
 	switch (key) {
@@ -185,10 +185,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->output = argument;
 		return 0;
 	case OPTION_FORMAT:
-		if (!strcasecmp(text__trim(argument), "llvm"))
-			return 0;
-		error__set(&err, "there is no format '%s'.\nThe only one is llvm.", argument);
-		return message__bad_option(&err);
+		return option__format(argument, formats, &format);
 	case ARGP_KEY_ARG:
 		error__set(&err,
 			   "export takes no argument '%s'.\n"

@@ -2,32 +2,48 @@
 #include "util/base/file.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <errno.h>
 #include <string.h>
+
+enum {
+	FIRST_READ_SIZE = 8192,
+	READ_LIMIT = 1 << 30,
+};
+
+char *file__read_rest(int fd, size_t *size)
+{
+	AUTO_FREE char *bytes = NULL;
+	struct stat status;
+	size_t used = 0, capacity = 0, expected = fstat(fd, &status) ? 0 : status.st_size;
+
+	while (MAX(used, expected) <= READ_LIMIT) {
+		ssize_t got;
+
+		if (used == capacity) {
+			capacity = MAX(2 * capacity, expected + FIRST_READ_SIZE);
+			bytes = xreallocarray(bytes, capacity, 1);
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, bytes + used, capacity - used));
+		if (got < 0)
+			return NULL;
+		if (!got) {
+			bytes[used] = '\0';
+			if (size)
+				*size = used;
+			return TAKE(bytes);
+		}
+		used += got;
+	}
+	errno = EFBIG;
+	return NULL;
+}
 
 char *file__read(int dir, const char *path, size_t *size)
 {
 	AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_CLOEXEC);
-	AUTO_FREE char *bytes = NULL;
-	size_t used = 0, capacity = 0;
-	ssize_t got;
 
-	if (fd < 0)
-		return NULL;
-	do {
-		if (used + 1 >= capacity) {
-			capacity = MAX(2 * capacity, 8192);
-			bytes = xreallocarray(bytes, capacity, 1);
-		}
-		got = TEMP_FAILURE_RETRY(read(fd, bytes + used, capacity - used - 1));
-		if (got < 0)
-			return NULL;
-		used += got;
-	} while (got);
-	bytes[used] = '\0';
-	if (size)
-		*size = used;
-	return TAKE(bytes);
+	return fd < 0 ? NULL : file__read_rest(fd, size);
 }
 
 char *file__read_line(int dir, const char *path)
@@ -47,6 +63,27 @@ s64 file__read_number(int dir, const char *path, s64 otherwise)
 	s64 number = text ? strtoll(text, &end, 10) : 0;
 
 	return end == text ? otherwise : number;
+}
+
+size_t file__read_build_id(int dir, const char *path, u8 *id, size_t room)
+{
+	size_t size = 0;
+	AUTO_FREE char *notes = file__read(dir, path, &size);
+	Elf32_Nhdr note;
+
+	for (size_t name = sizeof(note); name <= size;) {
+		size_t bytes;
+
+		memcpy(&note, notes + name - sizeof(note), sizeof(note));
+		bytes = name + roundup((size_t)note.n_namesz, 4);
+		if (note.n_type == NT_GNU_BUILD_ID && bytes + note.n_descsz <= size &&
+		    note.n_descsz <= room && !strcmp(notes + name, ELF_NOTE_GNU)) {
+			memcpy(id, notes + bytes, note.n_descsz);
+			return note.n_descsz;
+		}
+		name = bytes + roundup((size_t)note.n_descsz, 4) + sizeof(note);
+	}
+	return 0;
 }
 
 static int is_visible(const struct dirent *entry)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "util/base/arena.h"
 #include "util/base/array.h"
@@ -12,14 +13,28 @@ struct name_list {
 	size_t count;
 };
 
-/* The whole file and a NUL, for the caller to free; or NULL and errno. `size` may be NULL. */
+static inline bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/*
+ * The whole file and a NUL, for the caller to free; or NULL and errno, which is EFBIG past 1 GiB.
+ * `size` may be NULL.
+ */
 char *file__read(int dir, const char *path, size_t *size);
+
+/* The same for what is left in a descriptor. */
+char *file__read_rest(int fd, size_t *size);
 
 /* The same, without the final newline. */
 char *file__read_line(int dir, const char *path);
 
 /* The decimal number that the file starts with, or `otherwise`. */
 s64 file__read_number(int dir, const char *path, s64 otherwise);
+
+/* From a file of bare ELF notes, as the kernel and its modules have. Returns its size, or 0. */
+size_t file__read_build_id(int dir, const char *path, u8 *id, size_t room);
 
 /* Sorted names of the entries that do not start with a dot. All of it lives in `arena`. */
 struct name_list file__list(int dir, const char *path, struct arena *arena);

@@ -2,7 +2,14 @@
 /* Text from users and from recordings. Nothing here depends on the locale but text__width. */
 #pragma once
 
+#include <string.h>
+
 #include "util/base/memory.h"
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
 
 /*
  * A copy, for the caller to free, that is valid UTF-8 and safe on a terminal: each byte of a

@@ -260,7 +260,7 @@ static bool is_readers_code(struct builder *builder, const struct source_frame *
 {
 	u32 file;
 
-	if (!frame->file || !frame->line || !strncmp(frame->file, "/usr/", strlen("/usr/")))
+	if (!frame->file || !frame->line || starts_with(frame->file, "/usr/"))
 		return false;
 	file = source_files__open(&builder->sources, frame->file);
 	return !builder->sources.files.items[file].problem;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tools/perf-altperiod/generic-events.h"
+#include "util/base/text.h"
 
 /* Terms that say how an event is sampled, and not what it counts. */
 static const char *const sampling_terms[] = {
@@ -75,7 +76,7 @@ static const char *shorten_terms(char *head, char *terms, const struct perf_even
 	char *kept = arena__alloc(arena, strlen(terms) + 2), *end = kept, *alias = NULL, *term;
 
 	while ((term = strsep(&terms, ","))) {
-		if (!strncmp(term, "name=", strlen("name=")))
+		if (starts_with(term, "name="))
 			return unquote(term + strlen("name="));
 		if (!*term || is_sampling_term(term))
 			continue;

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 
+#include "util/base/text.h"
 #include "util/perfdata/event-name.h"
 #include "util/perfdata/format.h"
 
@@ -34,7 +35,7 @@ void metadata__warn(struct metadata *metadata, const char *format, ...)
 static bool is_core_pmu(const struct recorded_pmu *pmu)
 {
 	return pmu->listed_as_core || !strcmp(pmu->name, "cpu_core") ||
-	       !strcmp(pmu->name, "cpu_atom") || !strncmp(pmu->name, "armv", strlen("armv"));
+	       !strcmp(pmu->name, "cpu_atom") || starts_with(pmu->name, "armv");
 }
 
 static const char *core_type_of(struct metadata *metadata, const struct recorded_event *event)

@@ -3,8 +3,16 @@
 
 #include <string.h>
 
+#include "util/base/file.h"
 #include "util/symbols/elf-file.h"
-#include "util/symbols/regular-file.h"
+
+struct build_id build_id__of_bytes(const void *bytes, size_t size)
+{
+	struct build_id id = { .size = MIN(size, BUILD_ID_MAX) };
+
+	memcpy(id.bytes, bytes, id.size);
+	return id;
+}
 
 struct build_id_text build_id__text(const struct build_id *id)
 {
@@ -35,22 +43,8 @@ struct build_id build_id__of_file(const char *path)
 struct build_id build_id__of_running_kernel(void)
 {
 	struct build_id id = { 0 };
-	struct error ignored;
-	size_t size;
-	AUTO_FREE char *notes = regular_file__read("/sys/kernel/notes", &size, &ignored);
 
-	for (size_t next = 0; notes && next + sizeof(Elf64_Nhdr) <= size;) {
-		const Elf64_Nhdr *note = (const void *)(notes + next);
-		size_t name = next + sizeof(*note), bytes = name + roundup(note->n_namesz, 4UL);
-
-		next = bytes + roundup(note->n_descsz, 4UL);
-		if (next <= size && note->n_type == NT_GNU_BUILD_ID &&
-		    !strcmp(notes + name, "GNU")) {
-			id.size = MIN(note->n_descsz, BUILD_ID_MAX);
-			memcpy(id.bytes, notes + bytes, id.size);
-			break;
-		}
-	}
+	id.size = file__read_build_id(AT_FDCWD, "/sys/kernel/notes", id.bytes, sizeof(id.bytes));
 	return id;
 }
 

@@ -8,6 +8,9 @@ struct build_id_text {
 	char hex[2 * BUILD_ID_MAX + 1];
 };
 
+/* A longer id is cut, as it is in a recording. */
+struct build_id build_id__of_bytes(const void *bytes, size_t size);
+
 struct build_id_text build_id__text(const struct build_id *id);
 
 /* False if either is unknown. Older recordings pad a short id with zeros, which is allowed for. */

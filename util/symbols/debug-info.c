@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "util/base/hashmap.h"
+#include "util/symbols/build-id.h"
 #include "util/symbols/inflate.h"
 #include "util/symbols/range-map.h"
 
@@ -90,8 +91,7 @@ static void attach_shared_file(struct debug_info *info, const struct elf_file *f
 
 	if (size <= 0)
 		return;
-	wanted.id.size = MIN(size, BUILD_ID_MAX);
-	memcpy(wanted.id.bytes, id, wanted.id.size);
+	wanted.id = build_id__of_bytes(id, size);
 	if (wanted.path[0] != '/')
 		wanted.path = beside = xasprintf("%.*s%s", (int)(basename(file->path) - file->path),
 						 file->path, wanted.path);

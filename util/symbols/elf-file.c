@@ -9,6 +9,7 @@
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 
+#include "util/symbols/build-id.h"
 #include "util/symbols/regular-file.h"
 
 enum {
@@ -20,10 +21,8 @@ static void read_build_id(struct elf_file *file)
 	const void *bytes;
 	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &bytes);
 
-	if (size > 0) {
-		file->id.size = MIN(size, BUILD_ID_MAX);
-		memcpy(file->id.bytes, bytes, file->id.size);
-	}
+	if (size > 0)
+		file->id = build_id__of_bytes(bytes, size);
 }
 
 static void read_segments(struct elf_file *file)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "util/symbols/text-lines.h"
+#include "util/base/text.h"
 
 struct elf_symbols {
 	Elf_Data *entries, *names;

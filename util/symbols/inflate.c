@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "util/symbols/text-lines.h"
+#include "util/base/text.h"
 
 enum {
 	HUGE_PAGE = 2 << 20,

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <time.h>
 
+#include "util/base/text.h"
 #include "util/symbols/build-id.h"
 #include "util/symbols/elf-symbols.h"
 #include "util/symbols/kallsyms.h"
 #include "util/symbols/regular-file.h"
-#include "util/symbols/text-lines.h"
 
 #define HOST_IMAGE "[kernel.kallsyms]"
 #define GUEST_IMAGE "[guest.kernel.kallsyms]"
@@ -234,8 +234,7 @@ static const char *why_nameless(const struct kernel *kernel)
 		return "/proc/kallsyms hides addresses from this user. Report as root, or use "
 		       "--vmlinux or --kallsyms.";
 	return "the recording is not from the running kernel. Name that kernel with --vmlinux, or "
-	       "a "
-	       "copy of its /proc/kallsyms with --kallsyms.";
+	       "a copy of its /proc/kallsyms with --kallsyms.";
 }
 
 static void load_image(struct kernel *kernel)

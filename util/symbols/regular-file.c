@@ -1,14 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/symbols/regular-file.h"
 
-#include <fcntl.h>
-
-#include "util/base/memory.h"
-
-enum {
-	FIRST_READ_SIZE = 1 << 16,
-	READ_LIMIT = 1 << 30,
-};
+#include <errno.h>
 
 int regular_file__open(const char *path, struct stat *status, struct error *err)
 {
@@ -25,31 +18,13 @@ int regular_file__open(const char *path, struct stat *status, struct error *err)
 
 char *read_to_end(int fd, const char *path, size_t *size, struct error *err)
 {
-	AUTO_FREE char *bytes = NULL;
-	size_t capacity = 0;
-	struct stat status;
-	size_t expected = fstat(fd, &status) ? 0 : status.st_size;
+	char *bytes = file__read_rest(fd, size);
 
-	for (*size = 0; MAX(*size, expected) <= READ_LIMIT;) {
-		ssize_t got;
-
-		if (*size == capacity) {
-			capacity = MAX(2 * capacity, expected + FIRST_READ_SIZE);
-			bytes = xreallocarray(bytes, capacity, 1);
-		}
-		got = read(fd, bytes + *size, capacity - *size);
-		if (got < 0) {
-			error__set_errno(err, "cannot read %s", path);
-			return NULL;
-		}
-		if (!got) {
-			bytes[*size] = '\0';
-			return TAKE(bytes);
-		}
-		*size += got;
-	}
-	error__set(err, "%s is over the limit of 1 GiB", path);
-	return NULL;
+	if (!bytes && errno == EFBIG)
+		error__set(err, "%s is over the limit of 1 GiB", path);
+	else if (!bytes)
+		error__set_errno(err, "cannot read %s", path);
+	return bytes;
 }
 
 char *regular_file__read(const char *path, size_t *size, struct error *err)

@@ -2,18 +2,12 @@
 /* Paths come from recordings, so a device, a FIFO or a socket behind one must never be opened. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "util/base/error.h"
+#include "util/base/file.h"
 
 static inline bool is_later(struct timespec a, struct timespec b)
 {
 	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
-
-static inline bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 /* A descriptor to read from, or -1. */

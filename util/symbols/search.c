@@ -125,7 +125,6 @@ static bool looks_unchanged(const struct search *search, const struct wanted *wa
 bool search__is_named(const struct search *search, const struct wanted *wanted)
 {
 	const struct elf_file *named = search->named;
-
 	struct stat in_place;
 
 	if (!named)

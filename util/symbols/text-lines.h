@@ -5,17 +5,12 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "util/base/types.h"
+#include "util/base/text.h"
 
 /* What is left of a line, with no space at either end. White space or a NUL follows it. */
 struct line {
 	const char *at, *end;
 };
-
-static inline bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
 
 /* Skips the byte order mark that some editors add. */
 static inline const char *first_line(const char *text)
