@@ -67,10 +67,10 @@ static int explain_no_match(const struct annotated *annotated, const char *name,
 	error__set(err, "no function named '%s' has samples.\n", name);
 	hint = likely_name(table, name);
 	if (hint)
-		return error__append(err, "Did you mean '%s'?", hint);
-	error__append(err,
-		      "'perf fnmetric report' lists those that do. If it was inlined, annotate "
-		      "its caller.");
+		error__append(err, "Did you mean '%s'?", hint);
+	else
+		error__append(err, "'perf fnmetric report' lists those that do. If it was inlined, "
+				   "annotate its caller.");
 	for (size_t i = 0; (hint = machine__warning(annotated->session->machine, i)); i++)
 		error__append(err, "\n%s", hint);
 	return -1;
@@ -126,23 +126,6 @@ int annotate__write(FILE *out, const struct session_options *options,
 	return 0;
 }
 
-/* Hints about other objects' names are beside the point, once the function has been found. */
-static void drop_hints(struct table *table, const struct machine *machine)
-{
-	size_t kept = 0;
-
-	array__for_each (warning, &table->warnings) {
-		const char *hint;
-
-		for (size_t i = 0;
-		     (hint = machine__warning(machine, i)) && strcmp(hint, *warning) != 0;)
-			i++;
-		if (!hint)
-			table->warnings.items[kept++] = *warning;
-	}
-	table->warnings.count = kept;
-}
-
 static void write_text(FILE *out, const struct annotated *annotated)
 {
 	array__for_each (annotation, &annotated->functions) {
@@ -171,7 +154,6 @@ static int run(const struct annotate_options *options)
 
 	if (annotated__read(&annotated, &options->session, &options->choice, &err))
 		return message__failure(&err);
-	drop_hints(annotated.annotator.view.table, annotated.session->machine);
 	session__print_warnings(annotated.annotator.view.table);
 	if (destination__open(&destination, options->output, !options->json, &err))
 		return message__failure(&err);

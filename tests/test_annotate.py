@@ -107,7 +107,8 @@ def test_what_is_missing_is_said(run, fnmetric, perf_event):
     assert "<mmap@plt>" in text
 
     build(run, "app", "-DFIRST=renamed")
-    assert "app is stale" in fnmetric("annotate", "first", status=1).stderr
+    for typed in ("first", "unknown"):
+        assert "app is stale" in fnmetric("annotate", typed, status=1).stderr
 
 
 def test_source_edited_between_build_and_recording(run, fnmetric, perf_event):
