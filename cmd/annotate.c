@@ -3,6 +3,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "cmd/commands.h"
 #include "cmd/destination.h"
@@ -21,6 +22,8 @@ struct annotate_options {
 
 /* A pass over the recording, and the functions that it was for. */
 struct annotated {
+	ARRAY(struct function_choice) choices;
+	struct arena names;
 	struct annotator annotator;
 	struct session *session;
 	ARRAY(struct annotation *) functions; /* busiest first */
@@ -33,6 +36,60 @@ static void annotated__release(struct annotated *annotated)
 	array__release(&annotated->functions);
 	annotator__release(&annotated->annotator);
 	session__free(annotated->session);
+	array__release(&annotated->choices);
+	arena__release(&annotated->names);
+}
+
+static void label_by_function(UNUSED struct view *view, UNUSED struct machine *machine,
+			      UNUSED struct table *table, struct row *row)
+{
+	row->function = row->id;
+}
+
+static bool can_be_read_twice(const char *input)
+{
+	struct stat status;
+
+	return strcmp(input, "-") != 0 && !stat(input, &status) &&
+	       (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
+static void choose(struct annotated *annotated, const struct machine *machine,
+		   const struct function_info *function)
+{
+	*array__add(&annotated->choices) = (struct function_choice){
+		arena__strdup(&annotated->names, function->name),
+		arena__strdup(&annotated->names, machine__object_path(machine, function->object)),
+		function->address,
+	};
+}
+
+/*
+ * Chooses the busiest function, and the busiest that can be read. A pass of its own costs far less
+ * than disassembling all that have samples, which is what is left to do for a pipe.
+ */
+static int choose_busiest(struct annotated *annotated, const struct session_options *options,
+			  struct error *err)
+{
+	struct view view = { .label = label_by_function }, *views = &view;
+	CLEANUP(session__free_at_exit) struct session *session = NULL;
+
+	if (!can_be_read_twice(options->input ?: "perf.data"))
+		return 0;
+	session = session__run(options, &views, 1, err);
+	if (!session)
+		return -1;
+	array__for_each (row, &view.table->rows) {
+		struct function_info function = machine__function(session->machine, row->function);
+		bool readable = annotator__can_read(session->machine, &function);
+
+		if (readable || !annotated->choices.count)
+			choose(annotated, session->machine, &function);
+		if (readable)
+			break;
+	}
+	table__free(view.table);
+	return 0;
 }
 
 static enum match match_of(const struct annotator *annotator, const struct row *row)
@@ -86,7 +143,11 @@ static int annotated__read(struct annotated *annotated, const struct session_opt
 	struct error later;
 	bool failed = false;
 
-	annotator__init(annotator, choice, choice->name != NULL);
+	if (choice->name)
+		*array__add(&annotated->choices) = *choice;
+	else if (choose_busiest(annotated, options, err))
+		return -1;
+	annotator__init(annotator, annotated->choices.items, annotated->choices.count);
 	annotated->session = session__run(options, &view, 1, err);
 	if (!annotated->session)
 		return -1;

@@ -209,9 +209,11 @@ def test_passing_over_the_busiest_code_is_said(run, fnmetric):
     for address in (BASE + addresses(run, run.cwd / "code.so")["f"], 1, 1):
         staged.sample(address)
     staged.save(run.cwd)
-    result = fnmetric("annotate")
-    assert result.stdout.startswith("# f in ")
-    assert "Busier code is passed over: cannot annotate [unknown]" in result.stderr
+    recording = (run.cwd / "perf.data").read_bytes()
+    for source in ("perf.data", "-"):
+        result = fnmetric("annotate", "-i", source, input=recording, text=False)
+        assert result.stdout.startswith(b"# f in ")
+        assert b"Busier code is passed over: cannot annotate [unknown]" in result.stderr
 
 
 def test_filters_that_leave_nothing(recorded):

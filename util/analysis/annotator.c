@@ -41,16 +41,30 @@ static u32 add_rows(struct annotator *annotator, u32 function, size_t count)
 	return first;
 }
 
-static int read_code(struct function_profile *profile, struct machine *machine,
-		     const struct function_info *function, struct error *err)
+static int disassemble(struct listing *listing, struct machine *machine,
+		       const struct function_info *function, struct error *err)
 {
 	if (!function->resolved)
 		return error__set(err, "these samples in %s belong to no known function",
 				  machine__object_path(machine, function->object));
 	if (function->size > FUNCTION_SIZE_LIMIT)
 		return error__set(err, "%s is over the limit of 16 MiB of code", function->name);
-	if (machine__disassemble(machine, function->object, function->address, function->size,
-				 &profile->listing, err))
+	return machine__disassemble(machine, function->object, function->address, function->size,
+				    listing, err);
+}
+
+bool annotator__can_read(struct machine *machine, const struct function_info *function)
+{
+	CLEANUP(listing__release) struct listing listing = { 0 };
+	struct error ignored;
+
+	return !disassemble(&listing, machine, function, &ignored);
+}
+
+static int read_code(struct function_profile *profile, struct machine *machine,
+		     const struct function_info *function, struct error *err)
+{
+	if (disassemble(&profile->listing, machine, function, err))
 		return -1;
 	loops__find(&profile->loops, &profile->listing);
 	for (u32 i = 0, offset = 0; i < profile->listing.instructions.count; i++) {

@@ -51,6 +51,9 @@ void annotator__init(struct annotator *annotator, const struct function_choice *
 /* Frees the view's table too. */
 void annotator__release(struct annotator *annotator);
 
+/* Whether the function would have a listing, if it were chosen. */
+bool annotator__can_read(struct machine *machine, const struct function_info *function);
+
 /* NULL unless the function was chosen and sampled. */
 const struct function_profile *annotator__profile(const struct annotator *annotator, u32 function);
 /* Whether a row of the view's table is a whole function, and not a loop. */
