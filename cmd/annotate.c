@@ -234,6 +234,18 @@ static bool names_json_file(const char *path)
 	return dot && !strcasecmp(dot, ".json");
 }
 
+static error_t choose_syntax(struct annotate_options *options, const char *name)
+{
+	struct error err;
+
+	options->session.symbols.intel_syntax = !strcasecmp(name, "intel");
+	if (options->session.symbols.intel_syntax || !strcasecmp(name, "att"))
+		return 0;
+	error__set(&err, "there is no disassembler style '%s'.\nThe styles are att and intel.",
+		   name);
+	return message__bad_option(&err);
+}
+
 static error_t choose_function(struct annotate_options *options, char *name)
 {
 	struct error err;
@@ -260,6 +272,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case OPTION_FORMAT:
 		options->has_format = true;
 		return option__text_or_json(argument, &options->json);
+	case 'M':
+		return choose_syntax(options, text__trim(argument));
 	case OPTION_STDIO:
 		return 0;
 	case 's':
@@ -281,6 +295,8 @@ int cmd_annotate(int argc, char **argv)
 		{ "output", 'o', "FILE", 0, "Write the annotation to this file", 0 },
 		{ "format", OPTION_FORMAT, "FORMAT", 0, "text or json", 0 },
 		{ "stdio", OPTION_STDIO, NULL, 0, "Print text, which is the default", 0 },
+		{ "stdio2", 0, NULL, OPTION_ALIAS, NULL, 0 },
+		{ "disassembler-style", 'M', "STYLE", 0, "For x86: att or intel", 0 },
 		{ 0 },
 	};
 	static const struct argp_child children[] = { { .argp = &session_argp }, { 0 } };

@@ -23,7 +23,7 @@ struct catalog_warning {
 
 struct catalog {
 	struct search search;
-	bool demangle;
+	bool demangle, intel_syntax;
 	struct hashmap sources, object_keys;
 	ARRAY(struct object *) by_source, objects;
 	ARRAY(struct function) functions;

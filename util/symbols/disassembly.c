@@ -93,7 +93,8 @@ struct decoder {
 	csh handle;
 };
 
-static int decoder__open(struct decoder *decoder, const struct elf_file *binary, struct error *err)
+static int decoder__open(struct decoder *decoder, const struct elf_file *binary, bool intel_syntax,
+			 struct error *err)
 {
 	const struct instruction_set *set = instruction_sets,
 				     *end = set + ARRAY_SIZE(instruction_sets);
@@ -112,7 +113,7 @@ static int decoder__open(struct decoder *decoder, const struct elf_file *binary,
 				  binary->path);
 	set_option = LIBRARY_FUNCTION(library, cs_option);
 	set_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
-	if (set->architecture == CS_ARCH_X86)
+	if (set->architecture == CS_ARCH_X86 && !intel_syntax)
 		set_option(decoder->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	return 0;
 }
@@ -186,7 +187,7 @@ int machine__disassemble(struct machine *machine, u32 object, u64 address, u64 s
 
 	if (!code)
 		return explain_missing_code(machine__object(machine, object), err);
-	if (decoder__open(&decoder, binary, err))
+	if (decoder__open(&decoder, binary, machine->catalog.intel_syntax, err))
 		return -1;
 	decode(&decoder, code, available, (struct range){ address, address + size, 0 }, listing);
 	return 0;

@@ -34,6 +34,7 @@ struct machine *machine__new(const struct recording *recording,
 
 	search__init(&machine->catalog.search, recording, options->input, options->symfs);
 	machine->catalog.demangle = !options->no_demangle;
+	machine->catalog.intel_syntax = options->intel_syntax;
 	machine->host.catalog = machine->guest.catalog = &machine->catalog;
 	machine->guest.is_guest = true;
 	machine->host_version = ++machine->last_version;

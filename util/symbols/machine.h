@@ -19,6 +19,7 @@ struct symbol_options {
 	const char *guest_vmlinux;
 	const char *guest_kallsyms;
 	bool no_demangle;
+	bool intel_syntax; /* for x86 instructions, in place of AT&T's */
 };
 
 /* Always complete: what cannot be named belongs to its object's one unresolved function. */
