@@ -372,7 +372,8 @@ int sorting__init(struct sorting *sorting, const char *keys, struct error *err)
 	*sorting = (struct sorting){ .view = { own_row, label, .keys = sorting->columns },
 				     .event_without_chains = NO_INDEX };
 	for (char *name; (name = strsep(&rest, ", \t\r\n"));) {
-		if (*name && add_named_key(sorting, name, err))
+		/* perf's key for the order that rows have anyway. */
+		if (*name && strcasecmp(name, "overhead") != 0 && add_named_key(sorting, name, err))
 			return -1;
 	}
 	if (!sorting->view.nr_keys)
