@@ -33,7 +33,7 @@ struct diff {
 	ARRAY(struct gate) gates;
 	const char *paths[NR_SIDES];
 	const char *output;
-	bool json;
+	bool json, has_format;
 
 	struct diff_input inputs[NR_SIDES];
 	struct comparison comparison;
@@ -248,11 +248,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case OPTION_PERCENT_LIMIT:
 		return option__percent(argument, 1, &diff->options.least_share);
 	case OPTION_FORMAT:
+		diff->has_format = true;
 		return option__text_or_json(argument, &diff->json);
 	case OPTION_STDIO:
 		return 0;
 	case 'o':
 		diff->output = argument;
+		return 0;
+	case ARGP_KEY_END:
+		diff->json |= !diff->has_format && option__names_format(diff->output, "json");
 		return 0;
 	case ARGP_KEY_ARG:
 		return add_input(diff, argument, state->arg_num);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/option-values.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "cmd/message.h"
@@ -31,6 +32,13 @@ error_t option__text_or_json(char *text, bool *json)
 
 	*json = chosen == 1;
 	return status;
+}
+
+bool option__names_format(const char *path, const char *format)
+{
+	const char *dot = path ? strrchr(path, '.') : NULL;
+
+	return dot && !strcasecmp(dot + 1, format);
 }
 
 error_t option__percent(const char *text, double most, double *fraction)

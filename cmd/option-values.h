@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Values that the options of several commands take, in any letter case and with spaces around them.
- * Each returns what an argp parser does: 0, or an errno once it has said what is wrong.
+ * An error_t is for an argp parser to return: 0, or an errno after a message on what is wrong.
  */
 #pragma once
 
@@ -11,6 +11,8 @@
 /* Sets `chosen` to the format's place among the names, which end with NULL. */
 error_t option__format(char *text, const char *const *names, unsigned int *chosen);
 error_t option__text_or_json(char *text, bool *json);
+/* Whether an output file, which may be NULL, is named like "out.FORMAT". */
+bool option__names_format(const char *path, const char *format);
 
 /* "2.5" or "2.5%", as a fraction from 0 to `most`. */
 error_t option__percent(const char *text, double most, double *fraction);

@@ -36,11 +36,10 @@ static error_t choose_format(struct report_options *options, char *name)
 
 static error_t settle_format(struct report_options *options)
 {
-	const char *dot = options->output ? strrchr(options->output, '.') : NULL;
 	struct error err;
 
-	for (size_t i = 0; dot && options->format == FORMAT_DEFAULT && format_names[i]; i++) {
-		if (!strcasecmp(dot + 1, format_names[i]))
+	for (size_t i = 0; options->format == FORMAT_DEFAULT && format_names[i]; i++) {
+		if (option__names_format(options->output, format_names[i]))
 			options->format = FORMAT_TEXT + i;
 	}
 	if (options->format != FORMAT_TUI || !options->output)

@@ -23,7 +23,7 @@ struct script {
 	struct window_lines lines;
 	const char *fields;
 	const char *output;
-	bool only_used;
+	bool only_used, has_format;
 
 	struct destination destination;
 	size_t batch_size;
@@ -122,6 +122,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		script->output = argument;
 		return 0;
 	case OPTION_FORMAT:
+		script->has_format = true;
 		script->lines.json = !strcasecmp(argument, "jsonl");
 		return script->lines.json ? 0 : option__text_or_json(argument, &script->lines.json);
 	case OPTION_USED:
@@ -129,6 +130,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		return 0;
 	case OPTION_NS:
 		script->lines.nanoseconds = true;
+		return 0;
+	case ARGP_KEY_END:
+		if (!script->has_format)
+			script->lines.json = option__names_format(script->output, "json") ||
+					     option__names_format(script->output, "jsonl");
 		return 0;
 	case ARGP_KEY_ARG:
 		return option__stray_input("script", argument);

@@ -97,6 +97,15 @@ def test_the_name_of_the_file_chooses_the_format(fnmetric, model, tmp_path):
     assert "--tui" in fnmetric("report", "-i", model, "--tui", "-o", "out", status=129).stderr
 
 
+@pytest.mark.parametrize("command", ["diff", "script"])
+def test_the_name_of_the_file_chooses_json(fnmetric, model, tmp_path, command):
+    words = (command, model if command == "diff" else "-i", model, "-o", "out.json")
+    fnmetric(*words)
+    assert (tmp_path / "out.json").read_text().startswith('{"')
+    fnmetric(*words, "--format", "text")
+    assert not (tmp_path / "out.json").read_text().startswith("{")
+
+
 def test_hostile_names_in_csv(fnmetric, names):
     lines = read_csv(fnmetric("report", "-i", names, "--format", "csv", "-s", "comm,sym").stdout)
     expected = {"'" * (name[0] in "=@") + shown(name) for name in HOSTILE_NAMES}
@@ -125,6 +134,7 @@ def test_options_that_perf_users_type(fnmetric, model):
 
     plain = report()
     assert report("--stdio", "-f", "--children", "--no-children", "-g", "none") == plain
+    assert report("--sort", "overhead,dso,symbol") == plain
     assert re.search(r"Samples +Windows", report("-n"))
     assert len(report("-q").splitlines()) == 7
     assert re.match(r"(# .*\n)*# event: instructions", report("--header"))
