@@ -167,8 +167,8 @@ static int run(struct diff *diff)
 		return message__failure(&err);
 	array__for_each (gate, &diff->gates) {
 		if (!comparison__find(comparison, gate->name, &err) &&
-		    !is_recorded(sides[BEFORE].table, gate->name) &&
-		    !is_recorded(sides[AFTER].table, gate->name))
+		    !is_recorded(comparison->tables[BEFORE], gate->name) &&
+		    !is_recorded(comparison->tables[AFTER], gate->name))
 			return message__usage(&err);
 	}
 	if (!quantity__is_amount(&comparison->quantities.items[0]))
