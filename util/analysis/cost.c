@@ -13,9 +13,6 @@
 /* The first is assumed unless the slopes show that costs differ by more. */
 static const double SPREADS[] = { 0.15, 0.3, 0.6 };
 
-/* Windows shorter than this many costs are left out where there are longer ones. */
-static const double CLEARANCE = 1.6;
-
 struct slope {
 	u32 function;
 	size_t packed; /* where its intercepts and then its rates lie */
@@ -24,11 +21,9 @@ struct slope {
 struct fit {
 	const struct cost_input *input;
 	u32 nr;
-	double windows[NR_BINS], lengths[NR_BINS]; /* of all functions together */
-	double total, concentration;		   /* the sum of the functions' squared shares */
-	double *shares;
-	double mean_length;
-	double design_variance; /* of the lengths, in the function where it is least */
+	const struct lengths *lengths;
+	double *shares;	      /* of the windows, per function */
+	double concentration; /* the sum of their squares */
 	struct gaussian prior;
 	ARRAY(struct slope) slopes;
 	ARRAY(double) doubles;
@@ -42,18 +37,12 @@ static void survey(struct fit *fit, struct moments *all)
 	for (u32 function = 0; function < ledger->shortest.count; function++) {
 		for (const struct bin *bin = ledger__shortest(ledger, function); bin;
 		     bin = bin->longer) {
-			double windows = bin__windows(bin, fit->nr, ALL_WINDOWS);
-
-			fit->windows[bin->number] += windows;
-			fit->lengths[bin->number] += windows * bin__length(bin, fit->nr);
-			fit->shares[function] += windows;
+			fit->shares[function] += bin__windows(bin, fit->nr, ALL_WINDOWS);
 			moments__add_bin(all, bin, ALL_WINDOWS);
 		}
 	}
-	fit->total = MAX(moments__windows(all), 1);
-	fit->mean_length = moments__sum(all, 0) / fit->total;
 	for (u32 function = 0; function < ledger->shortest.count; function++) {
-		fit->shares[function] /= fit->total;
+		fit->shares[function] /= MAX(moments__windows(all), 1);
 		fit->concentration += pow(fit->shares[function], 2);
 	}
 }
@@ -64,7 +53,7 @@ static void set_prior(struct fit *fit, const struct moments *all)
 	gaussian__clear(&fit->prior, fit->nr);
 	for (u32 i = 0; i < fit->nr; i++) {
 		const struct counter *counter = fit->input->counters[i];
-		double sigma = moments__sum(all, i) / fit->total;
+		double sigma = moments__sum(all, i) / MAX(moments__windows(all), 1);
 
 		if (counter->kind == COUNTER_EXACT) {
 			sigma = 0;
@@ -80,85 +69,14 @@ static void set_prior(struct fit *fit, const struct moments *all)
 	}
 }
 
-/* The length below which lies this share of the windows in the bins from `first`. */
-static double quantile(const struct fit *fit, u32 first, double share)
-{
-	double left = 0;
-
-	for (u32 bin = first; bin < NR_BINS; bin++)
-		left += share * fit->windows[bin];
-	for (u32 bin = first; bin < NR_BINS; bin++) {
-		left -= fit->windows[bin];
-		if (left <= 0 && fit->windows[bin])
-			return fit->lengths[bin] / fit->windows[bin];
-	}
-	return 0;
-}
-
-/* The variance of a function's window lengths, moved by this many sigmas of its own noise. */
-static double length_variance(const struct fit *fit, u32 function, struct span span, double sigmas)
-{
-	struct moments moments;
-	struct gaussian window;
-
-	moments__of_account(&moments, fit->input->functions, function, ALL_WINDOWS, span);
-	if (moments__windows(&moments) < 30)
-		return NAN;
-	moments__describe(&moments, &window);
-	return window.covariance[0][0] * (1 + sigmas / sqrt(moments__windows(&moments)));
-}
-
-static double least_length_variance(const struct fit *fit, struct span span)
-{
-	double least = INFINITY;
-
-	for (u32 function = 0; function < fit->input->functions->shortest.count; function++)
-		least = fmin(least, length_variance(fit, function, span, 3));
-	return least;
-}
-
-/* The first bin whose windows are longer than this on average. */
-static u32 bin_above(const struct fit *fit, double length)
-{
-	u32 bin = 0;
-
-	while (bin < NR_BINS - 1 && fit->lengths[bin] <= fit->windows[bin] * length)
-		bin++;
-	return bin;
-}
-
-/*
- * Skid and the cost's own noise vary the length too, but along with the other counts, which would
- * bend the line. So lengths must vary by more than they could.
- */
-static void choose_bins(struct cost *cost, struct fit *fit)
-{
-	double least = fit->input->counters[0]->kind == COUNTER_EXACT ? 0 : 200;
-	double clear = 0, low, high;
-	u32 first = bin_above(fit, CLEARANCE * cost->overall.mean[0]);
-
-	for (u32 bin = first; bin < NR_BINS; bin++)
-		clear += fit->windows[bin];
-	fit->design_variance = least_length_variance(fit, (struct span){ first, cost->span.last });
-	low = quantile(fit, first, 0.15);
-	high = quantile(fit, first, 0.85);
-	cost->varied = clear >= 0.3 * fit->total && high >= 1.6 * low && high - low > least &&
-		       sqrt(fit->design_variance) > (high - low) / 5;
-	cost->span.first = cost->varied ? first : 0;
-}
-
 /*
  * An interrupt that waits for a stall to end adds time, and no work, to one window and takes it
  * from another. That flattens the line by the share of the lengths' variance that it adds.
  */
-static void doubt_flattening(const struct fit *fit, u32 function, struct span span,
-			     struct intercepts *slope)
+static void doubt_flattening(const struct fit *fit, u32 function, struct intercepts *slope)
 {
-	double variance = length_variance(fit, function, span, -1), excess;
+	double excess = 3 * fit->lengths->mean * lengths__excess_variance(fit->lengths, function);
 
-	if (!counter__is_time(fit->input->counters[0]) || !(variance > fit->design_variance))
-		return;
-	excess = 3 * fit->mean_length * (variance / fit->design_variance - 1);
 	for (u32 i = 1; i < fit->nr; i++) {
 		for (u32 j = 1; j < fit->nr; j++)
 			slope->value.covariance[i][j] +=
@@ -166,19 +84,20 @@ static void doubt_flattening(const struct fit *fit, u32 function, struct span sp
 	}
 }
 
-static void collect_slopes(struct fit *fit, struct span span)
+static void collect_slopes(struct fit *fit)
 {
 	const struct ledger *ledger = fit->input->functions;
 	size_t size = gaussian__packed_doubles(fit->nr);
 
 	for (u32 function = 0; function < ledger->shortest.count; function++) {
-		struct visits visits = visits__judge(ledger, function, span, true);
+		struct visits visits = visits__judge(ledger, function, fit->lengths);
 		size_t at = fit->doubles.count;
 		struct intercepts slope;
 
 		if (visits.is_short || !evidence__slope(&slope, ledger, function, visits.span))
 			continue;
-		doubt_flattening(fit, function, span, &slope);
+		if (counter__is_time(fit->input->counters[0]))
+			doubt_flattening(fit, function, &slope);
 		*array__add(&fit->slopes) = (struct slope){ function, at };
 		array__extend(&fit->doubles, at + size + fit->nr);
 		gaussian__pack(&slope.value, fit->doubles.items + at);
@@ -240,16 +159,15 @@ static void refine(struct cost *cost, const struct fit *fit, double anchor_sprea
 {
 	const struct cost_input *input = fit->input;
 	struct gaussian rough, candidate;
+	const struct anchor_input basis = { input->group, input->functions, input->long_samples,
+					    fit->lengths, rough.mean,	    anchor_spread };
 	struct intercepts anchor;
 	double best = -INFINITY;
 	bool anchored;
 
 	gaussian__copy(&rough, &cost->overall);
-	anchored = !counter__outruns_samples(input->counters[0]) &&
-		   evidence__anchor(&anchor, &(struct anchor_input){ input->group, input->functions,
-								     input->long_samples,
-								     cost->span.last, cost->varied,
-								     rough.mean, anchor_spread });
+	anchored =
+		!counter__outruns_samples(input->counters[0]) && evidence__anchor(&anchor, &basis);
 	for (size_t i = 0; i < (fit->slopes.count ? ARRAY_SIZE(SPREADS) : 1); i++) {
 		double likelihood = fit_overall(fit, anchored ? &anchor : NULL, rough.mean,
 						SPREADS[i], &candidate);
@@ -378,31 +296,26 @@ static void measure_selection(struct cost *cost, const struct group *group,
 void cost__estimate(struct cost *cost, const struct cost_input *input)
 {
 	AUTO_FREE double *shares = xcalloc(input->functions->shortest.count, sizeof(double));
-	struct fit fit = { .input = input, .nr = input->group->nr, .shares = shares };
+	struct fit fit = {
+		.input = input, .nr = input->group->nr, .lengths = &cost->lengths, .shares = shares
+	};
 	struct moments all;
 
 	*cost = (struct cost){ .nr_functions = input->functions->shortest.count };
 	survey(&fit, &all);
 	set_prior(&fit, &all);
-	cost->shortest = quantile(&fit, 0, 0.02);
-	cost->longest = quantile(&fit, 0, 0.98);
-	/* A rare, very slow interrupt makes a long window with no work in it, which bends a line.
-	 */
-	cost->span.last = counter__is_time(input->counters[0]) ? bin__number((u64)cost->longest) + 1
-							       : NR_BINS;
+	lengths__survey(&cost->lengths, input->functions, input->counters[0]);
 	gaussian__copy(&cost->overall, &fit.prior);
 	refine(cost, &fit, 0);
 	refine(cost, &fit, 0);
-	choose_bins(cost, &fit);
-	if (cost->varied) {
-		collect_slopes(&fit, cost->span);
+	lengths__judge(&cost->lengths, cost->overall.mean[0]);
+	if (cost->lengths.varied) {
+		collect_slopes(&fit);
 		refine(cost, &fit, SPREADS[0]);
 		refine(cost, &fit, cost->spread);
 		drop_insignificant(&cost->overall, &fit.prior);
 	} else {
 		settle_fixed(cost, &fit);
-		if (cost->longest < 3 * cost->shortest)
-			cost->shortest = cost->longest = fit.mean_length;
 	}
 	if (counter__outruns_samples(input->counters[0]))
 		measure_selection(cost, input->group, &all);

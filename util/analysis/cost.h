@@ -2,8 +2,7 @@
 /* What an interrupt adds to each counter of a group's windows, overall and in each function. */
 #pragma once
 
-#include "util/analysis/counters.h"
-#include "util/analysis/ledger.h"
+#include "util/analysis/lengths.h"
 
 struct cost_input {
 	const struct group *group;
@@ -14,10 +13,8 @@ struct cost_input {
 
 struct cost {
 	struct gaussian overall;
-	double shortest, longest; /* the usual lengths of a window */
-	bool varied;		  /* by design, and enough to show slopes */
-	struct span span; /* the cost may swallow shorter windows, and longer ones are freaks */
-	double spread;	  /* between functions, as a share of the cost; one sigma */
+	struct lengths lengths;
+	double spread; /* between functions, as a share of the cost; one sigma */
 	/* Per count: how far all windows together miss the program's rate, as a share of theirs. */
 	double selection_bias[GROUP_MAX];
 	/* Private. */

@@ -43,19 +43,6 @@ static void add_to_anchor(struct anchor_sums *sums, const struct moments *moment
 	}
 }
 
-static double mean_length(const struct ledger *ledger)
-{
-	double windows = 0, length = 0;
-
-	array__for_each (bin, &ledger->bins) {
-		double n = bin__windows(*bin, ledger->nr, ALL_WINDOWS);
-
-		windows += n;
-		length += n * bin__length(*bin, ledger->nr);
-	}
-	return length / MAX(windows, 1);
-}
-
 /*
  * Skid stretches a window that crosses into faster code and shrinks one that crosses back. That
  * evens out over the program, so it is kept out of a function's weight where it can be.
@@ -66,8 +53,8 @@ static double usual_length(const struct anchor_input *input, u32 function,
 	struct moments staying;
 
 	moments__of_account(&staying, input->functions, function, STAYING,
-			    (struct span){ 0, input->last_bin });
-	if (input->varied || moments__windows(&staying) < FEWEST_FOR_SLOPE)
+			    (struct span){ 0, input->lengths->span.last });
+	if (input->lengths->varied || moments__windows(&staying) < FEWEST_FOR_SLOPE)
 		return moments__sum(all, 0) / moments__windows(all);
 	return moments__sum(&staying, 0) / moments__windows(&staying);
 }
@@ -77,7 +64,7 @@ bool evidence__anchor(struct intercepts *anchor, const struct anchor_input *inpu
 	const struct ledger *functions = input->functions;
 	const struct group *group = input->group;
 	const double *cost = input->cost;
-	double length = mean_length(functions), work = MAX(length - cost[0], length / 20);
+	double length = input->lengths->mean, work = MAX(length - cost[0], length / 20);
 	double intervals = (double)group->nr_long, all_samples = 0, windows = 0, unseen;
 	double long_length = (double)group->long_sums[0] - intervals * cost[0];
 	struct anchor_sums sums = { .work_variance = pow(input->spread * cost[0] / work, 2) };
@@ -94,7 +81,7 @@ bool evidence__anchor(struct intercepts *anchor, const struct anchor_input *inpu
 
 		all_samples += samples;
 		moments__of_account(&moments, functions, function, ALL_WINDOWS,
-				    (struct span){ 0, input->last_bin });
+				    (struct span){ 0, input->lengths->span.last });
 		if (!moments__windows(&moments) || !samples)
 			continue;
 		windows += moments__windows(&moments);

@@ -2,14 +2,13 @@
 /* The two measurements of the interrupt's cost that a recording holds. */
 #pragma once
 
-#include "util/analysis/ledger.h"
+#include "util/analysis/lengths.h"
 
 struct anchor_input {
 	const struct group *group;
 	const struct ledger *functions;
 	const double *long_samples; /* per function */
-	u32 last_bin;
-	bool varied;
+	const struct lengths *lengths;
 	const double *cost; /* the estimate so far, which only sets weights */
 	double spread;	    /* of the leader's cost between functions, as a share of it */
 };

@@ -46,8 +46,8 @@ void group_result__describe(const struct group_result *result, const char *core_
 		.core_type = core_type,
 		.in_nanoseconds = result->input.counters[0]->kind == COUNTER_CLOCK,
 		.period = (double)group->period,
-		.shortest = result->cost.shortest,
-		.longest = result->cost.longest,
+		.shortest = result->cost.lengths.shortest,
+		.longest = result->cost.lengths.longest,
 	};
 	for (u32 i = 0; i < group->nr; i++) {
 		*array__add(&table->costs) = (struct table_cost){
@@ -102,8 +102,7 @@ double group_result__short_share(const struct group_result *result)
 
 	for (u32 function = 0; function < ledger->shortest.count; function++) {
 		all += result->long_samples[function];
-		if (visits__judge(ledger, function, result->cost.span, result->cost.varied)
-			    .is_short)
+		if (visits__judge(ledger, function, &result->cost.lengths).is_short)
 			too_short += result->long_samples[function];
 	}
 	return too_short / MAX(all, 1);
@@ -113,8 +112,7 @@ double group_result__guess_rate(const struct group_result *result, u32 function,
 {
 	const struct ledger *ledger = result->input.functions;
 	const struct group *group = result->input.group;
-	struct visits visits =
-		visits__judge(ledger, function, result->cost.span, result->cost.varied);
+	struct visits visits = visits__judge(ledger, function, &result->cost.lengths);
 	struct moments moments;
 	struct row_cost cost;
 	double windows, length;

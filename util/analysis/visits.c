@@ -85,12 +85,13 @@ static u32 last_fit_bin(const struct ledger *ledger, u32 account, struct span sp
 	return span.last;
 }
 
-struct visits visits__judge(const struct ledger *ledger, u32 account, struct span span, bool varied)
+struct visits visits__judge(const struct ledger *ledger, u32 account, const struct lengths *lengths)
 {
+	struct span span = lengths->span;
 	struct visits visits = { .span = span };
 	struct flow flow = flow_in(ledger, account, span);
 
-	if (varied) {
+	if (lengths->varied) {
 		visits.span.last = last_fit_bin(ledger, account, span, flow.windows);
 		flow = flow_in(ledger, account, visits.span);
 	}

@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "util/analysis/ledger.h"
+#include "util/analysis/lengths.h"
 
 struct visits {
 	bool is_short;
@@ -24,5 +24,5 @@ struct visits {
 };
 
 /* If lengths vary by design, it drops the bins that are too long. */
-struct visits visits__judge(const struct ledger *ledger, u32 account, struct span span,
-			    bool varied);
+struct visits visits__judge(const struct ledger *ledger, u32 account,
+			    const struct lengths *lengths);

@@ -84,7 +84,7 @@ void window_estimate__init(struct window_estimate *result, const struct cost_inp
 
 	result->input = input;
 	result->flags = result->swallowed = 0;
-	*visits = visits__judge(row->ledger, row->account, cost->span, cost->varied);
+	*visits = visits__judge(row->ledger, row->account, &cost->lengths);
 
 	moments__of_account(&moments, row->ledger, row->account, ALL_WINDOWS, ALL_BINS);
 	all = moments__windows(&moments);
@@ -100,14 +100,14 @@ void window_estimate__init(struct window_estimate *result, const struct cost_inp
 	if (windows) {
 		moments__describe(&moments, &estimate->counts);
 		remove_cost(result, cost, row->cost, windows);
-		doubt_foreign_code(result, row, cost->varied ? 2 : 1);
+		doubt_foreign_code(result, row, cost->lengths.varied ? 2 : 1);
 		/* Wider than Student's for few windows, whose counts are far from normal. */
 		estimate->quantile = 1.96 + 8 / windows;
 		estimate->scale = row->leader_total / MAX(estimate->counts.mean[0], 1e-3);
 	}
 
 	/* The pairs that survive merging favour code with little skid. */
-	merging = row->merged >= 10 && row->merged > all * (cost->varied ? 1 : 0.25);
+	merging = row->merged >= 10 && row->merged > all * (cost->lengths.varied ? 1 : 0.25);
 	if (merging || (result->swallowed & 1 && windows >= FEWEST_WINDOWS))
 		result->flags = 1U << FLAG_SKEW;
 	else if (visits->is_short && all >= FEWEST_WINDOWS / 2.0)
