@@ -21,7 +21,7 @@ WAYS = {
 def measure(record: str) -> tuple[float, int, int]:
     """The workload's seconds, the PMU's interrupts while it ran, and the windows taken."""
     count = "grep arm-pmu /proc/interrupts"
-    script = f"{record} sh -c '{count}; time fault_rates 3000; {count}' 2>&1"
+    script = f"{record} sh -c '{count}; time fault_rates 8000 20000; {count}' 2>&1"
     words = [sys.executable, "-m", "support.qemu", "--kernel", "build/native", script]
     output = execute(words, env={"PYTHONPATH": str(ROOT / "tests")})
     before, after = map(int, re.findall(r"\d+: +(\d+) .*arm-pmu", output))

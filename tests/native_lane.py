@@ -49,7 +49,7 @@ def test_what_makes_no_sense_is_refused(guest, arguments):
 
 
 def test_the_native_engine_is_chosen(guest):
-    assert "native engine" in guest("perf-fnmetric record -N fault_rates 100").stderr
+    assert "native engine" in guest("perf-fnmetric record -N fault_rates 100 20000").stderr
     assert "native" in guest("perf-fnmetric check", status=None).stdout
 
 
@@ -81,8 +81,8 @@ def test_the_engines_agree_within_their_intervals(guest, fnmetric, jitter):
     group = f"'{{cycles/period=392000,alt-period=8000,alt-period-jitter={jitter}/,page-faults}}:u'"
     rows = []
     for engine in ENGINES:
-        record = f"{test_guest.RECORD} --engine {engine} --windows-only -e {group} fault_rates 1000"
-        assert f"{engine} engine" in guest(record).stderr
+        record = f"{test_guest.RECORD} --engine {engine} --windows-only -e {group}"
+        assert f"{engine} engine" in guest(f"{record} fault_rates 1000 20000").stderr
         rows.append(rows_by_symbol(fnmetric.json("report", "--metric", test_guest.RATE)))
     for name in test_guest.FUNCTIONS:
         twin, native = (row[name]["metrics"]["rate"] for row in rows)
