@@ -8,3 +8,6 @@ programs: $(STAND_IN)
 
 $(STAND_IN): $(BUILD)/tests/stand-in/kernel.o $(COMMAND_OBJECTS) $(LIBRARY)
 	$(call link,$(STAND_IN_FLAGS))
+
+# The linker can put a stand-in only between objects that it has not merged.
+$(BUILD)/tools/perf-altperiod/perf-syscall.o: private ALL_CFLAGS += -fno-lto

@@ -73,7 +73,7 @@ def test_tracepoint_formats_travel_with_the_file(write, perf, fnmetric, root, tm
     name = "piped" if path == "-" else path
     # perf looks for the formats of a file only where they stand once it is finished.
     if end == "finish":
-        assert deltas(perf, "-i", name)[("7", "sched:sched_switch:u:")] == 6
+        assert deltas(perf, "-i", name)[("7", "sched:sched_switch:")] == 6
     assert fnmetric.json("report", "-i", name)["samples"] == 6
 
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <elf.h>
 #include <perf/event.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,25 +15,10 @@
 /* `path` is a file of bare ELF notes. */
 static void set_build_id(struct perf_record_mmap2 *record, const char *path)
 {
-	size_t size = 0;
-	AUTO_FREE char *notes = file__read(AT_FDCWD, path, &size);
-	Elf32_Nhdr note;
-
-	for (size_t name = sizeof(note); name <= size;) {
-		size_t id;
-
-		memcpy(&note, notes + name - sizeof(note), sizeof(note));
-		id = name + roundup((size_t)note.n_namesz, 4);
-		if (note.n_type == NT_GNU_BUILD_ID && id + note.n_descsz <= size &&
-		    note.n_descsz <= sizeof(record->build_id) &&
-		    !strcmp(notes + name, ELF_NOTE_GNU)) {
-			record->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-			record->build_id_size = note.n_descsz;
-			memcpy(record->build_id, notes + id, note.n_descsz);
-			return;
-		}
-		name = id + roundup((size_t)note.n_descsz, 4) + sizeof(note);
-	}
+	record->build_id_size =
+		file__read_build_id(AT_FDCWD, path, record->build_id, sizeof(record->build_id));
+	if (record->build_id_size)
+		record->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
 }
 
 struct kernel_part {
