@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The commands and formats that no other topic times."""
+
+import shlex
+
+from bench.harness import FNMETRIC, WORKLOADS, Bench, execute, measure
+
+WORKLOAD = [str(WORKLOADS / "writers"), "0", "20"]
+
+
+def run(bench: Bench) -> None:
+    bench.compare("list", [FNMETRIC, "list"], ["perf", "list"])
+
+    record = ["perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u,page-faults:u"]
+    both = f"{shlex.join([*record, '-o', 'plain.data', *WORKLOAD])} && perf report -i plain.data"
+    bench.compare(
+        "stat of a brief program",
+        [FNMETRIC, "stat", "-o", "stat.data", *WORKLOAD],
+        ["sh", "-c", both],
+        peer_name="perf record + report",
+    )
+
+    execute([FNMETRIC, "record", "-o", "json.data", WORKLOADS / "writers", "2", "2000"])
+    bench.compare(
+        "report --format json, small",
+        [FNMETRIC, "report", "-i", "json.data", "--format", "json"],
+        ["perf", "report", "-i", "json.data", "--stdio"],
+    )
+
+    (check,) = measure([FNMETRIC, "check"], runs=1)
+    bench.figure("check, which has no peer", check.seconds, "{:.1f} s")
