@@ -187,12 +187,12 @@ static int find_sample_times(const char *input, struct filter_range *times, stru
 }
 
 /* A script's standard input is often a pipe that holds something else, so a file comes first. */
-static const char *choose_input(const char *given)
+const char *session_options__input(const struct session_options *options)
 {
 	struct stat status;
 
-	if (given)
-		return given;
+	if (options->input)
+		return options->input;
 	if (access("perf.data", F_OK) != 0 && !fstat(STDIN_FILENO, &status) &&
 	    S_ISFIFO(status.st_mode))
 		return "-";
@@ -205,7 +205,7 @@ struct session *session__run(const struct session_options *options, struct view 
 	CLEANUP(session__free_at_exit) struct session *session = xcalloc(1, sizeof(*session));
 	CLEANUP(pass__release) struct pass pass = { .session = session, .options = options };
 
-	session->input = choose_input(options->input);
+	session->input = session_options__input(options);
 	if (options->filter.time_parts.count &&
 	    find_sample_times(session->input, &pass.filter_memory.sample_times, err))
 		return NULL;

@@ -23,6 +23,8 @@ extern const struct argp session_filter_argp, session_metric_argp;
 /* All four. */
 extern const struct argp session_argp;
 
+/* The path that will be read, or "-". */
+const char *session_options__input(const struct session_options *options);
 void session_options__release(struct session_options *options);
 
 /* After the pass, these still answer questions about the rows. */

@@ -24,9 +24,7 @@ static int copy_all(int from, FILE *to)
 /* A pipe can be read only once, so it is kept in a file that has no name. */
 static int keep_pipe(struct zoom *zoom, struct error *err)
 {
-	const char *input = zoom->session.input
-				    ?: access("perf.data", F_OK) ? "/dev/stdin"
-								 : "perf.data";
+	const char *input = session_options__input(&zoom->session);
 	const char *directory = getenv("TMPDIR") ?: "/tmp";
 	bool is_stdin = !strcmp(input, "-");
 	AUTO_FREE char *name = NULL;

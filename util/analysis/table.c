@@ -23,13 +23,11 @@ void table__free(struct table *table)
 
 void table__warn(struct table *table, const char *format, ...)
 {
-	char sentence[2048];
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(sentence, sizeof(sentence), format, args);
+	*array__add(&table->warnings) = arena__vprintf(&table->arena, format, args);
 	va_end(args);
-	*array__add(&table->warnings) = arena__strdup(&table->arena, sentence);
 }
 
 bool table__rests_on_windows(const struct table *table)

@@ -43,18 +43,27 @@ char *arena__strdup(struct arena *arena, const char *text)
 	return arena__copy(arena, text, strlen(text));
 }
 
-char *arena__printf(struct arena *arena, const char *format, ...)
+char *arena__vprintf(struct arena *arena, const char *format, va_list args)
 {
-	va_list args;
+	va_list again;
 	size_t size;
 	char *text;
 
-	va_start(args, format);
-	size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
-	va_end(args);
+	va_copy(again, args);
+	size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+	va_end(again);
 	text = arena__alloc(arena, size);
-	va_start(args, format);
 	vsnprintf(text, size, format, args);
+	return text;
+}
+
+char *arena__printf(struct arena *arena, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = arena__vprintf(arena, format, args);
 	va_end(args);
 	return text;
 }

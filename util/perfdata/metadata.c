@@ -22,13 +22,11 @@ void metadata__release(struct metadata *metadata)
 
 void metadata__warn(struct metadata *metadata, const char *format, ...)
 {
-	char text[1024];
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
+	*array__add(&metadata->warnings) = arena__vprintf(&metadata->arena, format, arguments);
 	va_end(arguments);
-	*array__add(&metadata->warnings) = arena__strdup(&metadata->arena, text);
 }
 
 /* Before perf recorded the topology of hybrid CPUs, only the names told. */
