@@ -3,6 +3,7 @@
 
 import functools
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from support.process import Account, Command
 # The user's own settings must not reach the program, nor the tests a symbol server.
 for name in ("DEBUGINFOD_URLS", "NO_COLOR", "PAGER", "PERF_PAGER", "COLUMNS", "XDG_CACHE_HOME"):
     os.environ.pop(name, None)
+# A shell starts a background job with SIGINT ignored, which every workload would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["LC_ALL"] = "C.UTF-8"
 os.environ["PATH"] = f"{paths.BUILD}:{os.environ['PATH']}"
 os.environ["ASAN_OPTIONS"] = "exitcode=99"

@@ -216,7 +216,9 @@ def test_record_keeps_only_what_was_sampled_and_keeps_it_private(run, fnmetric):
 def test_a_binary_that_is_deleted_during_the_recording(run, fnmetric):
     build(run, "app")
     until_seen = 'until grep -qF "$PWD/app" perf.data; do sleep 0.1; done'
-    fnmetric("record", *EVERY_FAULT, "sh", "-c", f"./app; {until_seen}; rm app")
+    # The pause lets the recorder attach to the child before the first fault that counts.
+    app = "(sleep 0.5; exec ./app)"
+    fnmetric("record", *EVERY_FAULT, "sh", "-c", f"{app}; {until_seen}; rm app")
     assert_named(fnmetric)
 
 

@@ -10,6 +10,9 @@ from itertools import pairwise
 LINE = re.compile(r"\s*(\d+)/(\d+)\s+([\d.]+):\s+(\d+)\s+(\S+):\s+[0-9a-f]+ (.*)")
 CLOSING_LINE = re.compile(r"(\d+) windows? .*; ([\d.]+)% of the workload covered")
 
+# Of a file from another architecture, and of processes that perf cannot follow out of a chroot.
+PERF_NOISE = re.compile(r"(unwind: target platform|assertion failed at util/namespaces).*\n")
+
 
 @dataclass
 class Sample:
@@ -27,7 +30,7 @@ class Sample:
 def read_samples(perf, path="perf.data"):
     """Checks that perf has no complaint."""
     result = perf("script", "-i", path, "--ns", "-G", "-F", "pid,tid,time,period,event,ip,sym")
-    assert not re.sub(r"unwind: target platform.*\n", "", result.stderr), result.stderr
+    assert not PERF_NOISE.sub("", result.stderr), result.stderr
     samples = {}
     for line in result.stdout.splitlines():
         pid, tid, time, delta, event, symbol = LINE.match(line).groups()
