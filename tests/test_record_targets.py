@@ -120,7 +120,11 @@ def test_cpu_wide_windows_never_span_a_context_switch(fnmetric, perf, background
 def test_all_cpus_include_old_and_new_processes(fnmetric, perf, background, root):
     threads_of(background(CROWD, "together", 1, "fault", 10**9), 2)
     fnmetric("record", "-N", "-a", "-e", GROUP, paths.workload("writers"), 1, 200)
-    assert {"fault", "writes_once"} <= {end.symbol for _, end in windows_of(read_samples(perf))}
+    windows = windows_of(read_samples(perf))
+    assert len({end.pid for _, end in windows}) >= 2
+    # perf loses its way to a binary once it has followed another process out of a chroot.
+    rows = fnmetric.json("report")["rows"]
+    assert {"fault", "writes_once"} <= {row["symbol"] for row in rows if row["windows"]}
 
 
 def test_a_process_in_a_mount_namespace_is_resolved(fnmetric, run, root, tmp_path):
